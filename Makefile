@@ -30,7 +30,7 @@ race:
 lint:
 	go vet -tags lab ./...
 	golangci-lint run --build-tags lab
-	git grep -lIE '^#!/(usr/)?bin/(env )?(ba)?sh' -- '*.sh' .ci/run | xargs shellcheck
+	git grep -lIE '^#!/(usr/)?bin/(env )?(ba)?sh' -- '*.sh' .ci/run | xargs shellcheck --external-sources
 	actionlint .github/workflows/*.yml docs/pipeline.yml
 
 golden: engine
@@ -52,7 +52,7 @@ property-test: engine
 	go test -timeout 4h -v $(SCENARIOS) -run 'TestRandomEdits' -sequences 500
 
 lab-test: engine
-	PATH="$(CURDIR)/bin:$$PATH" automation/lab/run.sh $(if $(SCENARIO),-test.run '^Test$(SCENARIO)$$')
+	PATH="$(CURDIR)/bin:$$PATH" LAB_KUBERNETES='$(KUBERNETES)' automation/lab/run.sh $(if $(SCENARIO),-test.run '^Test$(SCENARIO)$$')
 
 bench: build
 	go test -timeout 2h -run '^$$' -bench . -benchtime 1x ./automation/internal/bench

@@ -32,7 +32,19 @@ const (
 	workerLabel = "azkube.io/pool"
 )
 
-var newest = spec.Version{Major: 1, Minor: 34, Patch: 3}
+// versions are those that run.sh has prepared. The last is the one to boot.
+func versions(t *testing.T) (prepared []spec.Version) {
+	t.Helper()
+	require.NoError(t, yaml.Unmarshal([]byte("["+strings.ReplaceAll(os.Getenv("LAB_VERSIONS"), " ", ",")+"]"), &prepared))
+	require.NotEmpty(t, prepared, "run.sh names them")
+	return prepared
+}
+
+func chosenVersion(t *testing.T) spec.Version {
+	t.Helper()
+	prepared := versions(t)
+	return prepared[len(prepared)-1]
+}
 
 // A cluster is an ordinary project folder whose simulated Azure has real hosts. Scenarios edit config
 // and run azkube's own commands.
@@ -60,7 +72,7 @@ func newCluster(t *testing.T, masters, workers int) *cluster {
 	azure, err := simulator.Open(t.TempDir(), simulator.Options{Guests: hosts})
 	require.NoError(t, err)
 	c := &cluster{site: hosts, azure: azure, options: deploy.Options{Dir: dir, Stack: "lab", Simulate: true, Simulator: azure}, config: spec.File{
-		KubernetesVersion: newest,
+		KubernetesVersion: chosenVersion(t),
 		Admins:            []string{"alice@example.com"},
 		Mirrors:           spec.Mirrors{Packages: site.PackageMirror},
 		API:               spec.API{AllowedCIDRs: []netip.Prefix{netip.MustParsePrefix("198.18.0.0/15")}},

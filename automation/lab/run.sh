@@ -3,6 +3,7 @@
 #   run.sh [TEST FLAG...]            for example -test.run 'TestCluster$'
 #   run.sh enter HOST [COMMAND...]   joins a running lab; the HOST `hub` is the test's own place
 #   run.sh release                   lets a lab go on that LAB_KEEP=1 has held after a failure
+# LAB_KUBERNETES names the minor to boot, such as 1.36. The default is the last line of `versions`.
 set -euo pipefail
 
 self=$(realpath "$0")
@@ -93,11 +94,23 @@ enter() {
   read -r pid <"/proc/$(<"$run/pid")/task/$(<"$run/pid")/children" || true
   local hub=(nsenter --target "$pid" --mount --net --pid)
   if [[ $host == hub ]]; then
-    PATH=$LAB_CACHE/kubernetes-1.34.3:$PATH KUBECONFIG=$run/kubeconfig exec "${hub[@]}" "${@:-bash}"
+    PATH=$LAB_CACHE/kubernetes-$(<"$run/version"):$PATH KUBECONFIG=$run/kubeconfig exec "${hub[@]}" "${@:-bash}"
   fi
   [[ -f $run/hosts/$host/pid ]] || fail "no host is named $host. There are: hub $(ls "$run/hosts")"
   exec "${hub[@]}" nsenter --target "$(<"$run/hosts/$host/pid")" --all --root --wd \
     env -i PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin HOME=/root "${@:-bash}"
+}
+
+# Builds the chosen version, and for a run that includes the upgrade also the minor before it.
+prepare() {
+  local versions
+  mapfile -t versions < <(grep --before-context 1 "^${LAB_KUBERNETES:-}" "$here/versions" | tail -n 2)
+  ((${#versions[@]})) || fail "it boots only $(xargs <"$here/versions")"
+  [[ $* != *-test.run* || $* == *Upgrade* ]] || versions=("${versions[-1]}")
+  echo "${versions[-1]}" >"$run/version"
+  export LAB_VERSIONS=${versions[*]}
+  "$here/prepare/prepare.sh" "$LAB_CACHE" "${versions[@]}"
+  if [[ -n ${LAB_CONFORMANCE:-} ]]; then "$here/prepare/conformance.sh" "$LAB_CACHE"; fi
 }
 
 main() {
@@ -109,7 +122,7 @@ main() {
   trap finish EXIT
   trap 'exit 130' INT TERM HUP
   mkdir "$run"
-  "$here/prepare/prepare.sh" "$LAB_CACHE" 9>&-
+  prepare "$@" 9>&-
   go test -C "$here" -c -vet=off -tags lab -ldflags='-s -w' -o "$run/lab.test" . 9>&-
   make_cgroups
   # Even when this script is killed outright, process 1 dies with it, and everything else with that.

@@ -7,15 +7,13 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/azkube/azkube/infra/spec"
 )
 
-// TestUpgrade goes from 1.33.4 to 1.34.3 while a client writes. It then loses the master that founded
+// TestUpgrade goes from the minor before the chosen one while a client writes. It then loses the master that founded
 // the cluster, and that master's successor.
 func TestUpgrade(t *testing.T) {
 	c := newCluster(t, 3, 2)
-	c.config.KubernetesVersion = spec.Version{Major: 1, Minor: 33, Patch: 4}
+	c.config.KubernetesVersion = versions(t)[0]
 	c.site.WithholdUpdates()
 	c.step(t, "install", func(t *testing.T) {
 		c.up(t)
@@ -24,7 +22,7 @@ func TestUpgrade(t *testing.T) {
 	})
 	c.step(t, "masters upgrade in place, and workers roll", func(t *testing.T) {
 		before := c.masterNames()
-		c.config.KubernetesVersion = newest
+		c.config.KubernetesVersion = chosenVersion(t)
 		w := c.witnessed(t, func() { c.up(t) })
 		assert.Equal(t, before, c.masterNames())
 		assert.Equal(t, 3, w.fewestVoters, "no member leaves")

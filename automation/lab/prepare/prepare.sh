@@ -1,60 +1,68 @@
 #!/bin/bash
-# Builds what the lab's hosts are made of, into the folder given as the argument. A step runs again
-# only when its own text or its inputs change.
+# prepare.sh CACHE VERSION... builds what the lab's hosts are made of, for these versions of Kubernetes.
 set -euo pipefail
 
-here=$(dirname "$(realpath "$0")")
-cache=${1:?usage: prepare.sh CACHE}
-export CGO_ENABLED=0 DEBIAN_FRONTEND=noninteractive LC_ALL=C
+cache=${1:?usage: prepare.sh CACHE VERSION...}
+shift
+# shellcheck source=automation/lab/prepare/steps.sh
+source "$(dirname "$0")/steps.sh"
 
-kubernetes_versions=(1.33.4 1.34.3)
-
-# step NAME COMMAND... runs the command in the empty folder NAME. The array `inputs` lists the files
-# and folders whose content the result depends on.
-step() {
-  local name=$1 stamp input
-  shift
-  stamp=$({
-    declare -f "$1"
-    echo "$@"
-    for input in "${inputs[@]}"; do find "$input" -type f -print0 | sort -z | xargs -0r cat; done
-  } | sha256sum)
-  if [[ -f $cache/stamps/$name && $(<"$cache/stamps/$name") == "$stamp" ]]; then return; fi
-  echo "lab: preparing $name" >&2
-  rm -rf --one-file-system "${cache:?}/stamps/$name" "${cache:?}/$name"
-  mkdir "$cache/$name"
-  (
-    cd "$cache/$name"
-    "$@"
-  )
-  echo "$stamp" >"$cache/stamps/$name"
+# kubernetes VERSION. conda-forge has the minors up to 1.34.
+kubernetes() {
+  local module=$here/tools/kubernetes-${1%.*} programs=(kube{adm,let,ctl} kube-{apiserver,controller-manager,scheduler,proxy})
+  if [[ -d $module ]]; then
+    build "$module" -ldflags="$(version_flags "$1")" "${programs[@]/#/k8s.io/kubernetes/cmd/}"
+  else
+    micromamba create -q -y -p "$PWD/env" --override-channels -c conda-forge "kubernetes-server=$1" "kubernetes-client=$1"
+    cp "${programs[@]/#/env/bin/}" .
+    rm -r env
+  fi
+  [[ $(./kubeadm version --output short) == "v$1" ]]
 }
 
+# etcd MODULE
 etcd() {
-  go build -C "$here/tools/etcd-$1" -trimpath -ldflags='-s -w' -o "$PWD/" go.etcd.io/etcd/{server,etcdctl,etcdutl}/v3
+  build "$1" go.etcd.io/etcd/{server,etcdctl,etcdutl}/v3
   mv server etcd
 }
 
-coredns() { go build -C "$here/tools/coredns" -trimpath -ldflags='-s -w' -o "$PWD/coredns" .; }
+coredns() { build "$tools" ./coredns; }
 
-containerd() { go build -C "$here/tools/containerd" -trimpath -ldflags='-s -w' -tags no_zfs,no_devmapper -o "$PWD/" tool; }
+containerd() { build "$here/tools/containerd" -tags no_zfs,no_devmapper tool; }
 
-standin() { go build -C "$here/../internal/standin" -trimpath -ldflags='-s -w' -o "$PWD/standin" .; }
+standin() { build "$here/../internal/standin" .; }
 
 # The lab needs only VXLAN. The UDP backend would bring in cgo, and Tencent's a cloud SDK.
 flanneld() {
-  local module=github.com/flannel-io/flannel
-  go mod download -C "$here/tools/flannel" "$module"
-  cp -r --no-preserve=mode "$(go list -C "$here/tools/flannel" -m -f '{{.Dir}}' "$module")" source
+  local flannel=github.com/flannel-io/flannel
+  copy_module "$here/tools/flannel" "$flannel" "$tools"
   sed -i -E '\,_ ".*/pkg/backend/(udp|tencentvpc)",d' source/main.go
-  go build -C source -trimpath -ldflags='-s -w' -o "$PWD/flanneld" .
-  rm -r source
+  # With the libraries' versions that Kubernetes has, they are compiled already.
+  awk 'NR == FNR {shared[$1]; next} !($1 in shared && $2 ~ /^v/)' edited.mod source/go.mod >own.mod
+  mv own.mod source/go.mod
+  build "$tools" -modfile="$PWD/edited.mod" -mod=mod "$flannel"
+  mv flannel flanneld
+  rm -r source edited.*
 }
 
-kubernetes() {
-  micromamba create -q -y -p "$PWD/env" --override-channels -c conda-forge "kubernetes-server=$1" "kubernetes-client=$1"
-  cp env/bin/{kubeadm,kubelet,kubectl} env/bin/kube-{apiserver,controller-manager,scheduler,proxy} .
-  rm -r env
+# azure_programs MODULE PACKAGE... builds them to ask the lab's instance metadata, and never Azure's.
+azure_programs() {
+  local constants=source/pkg/consts/consts.go
+  copy_module "$1" sigs.k8s.io/cloud-provider-azure "$1"
+  sed -i -E 's,^(\s*(ImdsServer|MetadataURL) = "http://)[0-9.]+,\1198.18.0.2,' "$constants"
+  grep -q 'ImdsServer = "http://198.18.0.2"' "$constants"
+  build "$1" -modfile="$PWD/edited.mod" "${@:2}"
+  rm -r source edited.*
+}
+
+cloud_provider() { azure_programs "$tools" sigs.k8s.io/cloud-provider-azure/cmd/cloud-{controller,node}-manager; }
+
+disk_driver() { azure_programs "$here/tools/disk-driver" sigs.k8s.io/azuredisk-csi-driver/pkg/azurediskplugin; }
+
+sidecars() {
+  local from=github.com/kubernetes-csi
+  build "$tools" $from/external-provisioner/v6/cmd/csi-provisioner $from/external-resizer/v2/cmd/csi-resizer \
+    $from/node-driver-registrar/cmd/csi-node-driver-registrar $from/livenessprobe/cmd/livenessprobe
 }
 
 # A cloud image without a container runtime. Debian 13 has the last systemd that runs on cgroup v1.
@@ -72,11 +80,26 @@ base() {
 # The lab's one web server answers under the public registries' names too.
 tls() {
   local key=(-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 3650)
-  local names=DNS:mirror.lab.test,DNS:registry.k8s.io,DNS:ghcr.io,DNS:mcr.microsoft.com,DNS:labbackups.blob.core.windows.net
+  local names=DNS:mirror.lab.test,DNS:pkgs.k8s.io,DNS:registry.k8s.io,DNS:ghcr.io,DNS:mcr.microsoft.com
+  names+=,DNS:management.azure.com,DNS:labbackups.blob.core.windows.net
   openssl req -x509 "${key[@]}" -subj /CN=lab-ca -keyout ca.key -out ca.crt 2>log
   openssl req -x509 "${key[@]}" -subj /CN=lab -CA ca.crt -CAkey ca.key -keyout server.key -out server.crt \
     -addext basicConstraints=CA:FALSE -addext "subjectAltName=$names" 2>log
   rm ca.key log
+}
+
+# The key that signs the lab's packages, in two copies: one that lasts, and one that has expired.
+key() {
+  local gpg=(gpg --quiet --batch --homedir "$PWD/home" --passphrase '' --pinentry-mode loopback)
+  mkdir -m 700 home
+  "${gpg[@]}" --faked-system-time 20200101T000000 --quick-generate-key 'azkube lab' rsa2048 sign 1y 2>log
+  "${gpg[@]}" --with-colons --list-keys | awk -F: '$1 == "fpr" {print $10}' >fingerprint
+  "${gpg[@]}" --armor --export >expired.asc
+  "${gpg[@]}" --faked-system-time 20200102T000000 --quick-set-expire "$(<fingerprint)" never 2>log
+  "${gpg[@]}" --armor --export >lasting.asc
+  "${gpg[@]}" --armor --export-secret-keys >secret.asc
+  gpgconf --homedir "$PWD/home" --kill gpg-agent
+  rm -r home log
 }
 
 # The layer that makes the base a lab host.
@@ -86,6 +109,7 @@ host() {
   chmod -R go=u,go-w .
   install -Dm644 ../tls/ca.crt usr/local/share/ca-certificates/lab.crt
   install -Dm644 ../tls/ca.crt etc/ssl/certs/ca-certificates.crt
+  install -Dm644 ../key/fingerprint etc/azkube/trusted-package-keys
   : >etc/machine-id
   # These would change the machine's kernel, or wait for hardware.
   for unit in systemd-{sysctl,binfmt,modules-load,pstore,random-seed,remount-fs,firstboot}.service \
@@ -98,31 +122,45 @@ host() {
   ln -s ../lab-{agent,disks}.service etc/systemd/system/multi-user.target.wants/
 }
 
-script() { bash "$here/$1" "${@:2}"; }
-
-mkdir -p "$cache/stamps"
-
-inputs=()
 step base base
 step tls tls
-for version in "${kubernetes_versions[@]}"; do
+step key key
+for version; do
+  inputs=()
+  [[ ! -d $here/tools/kubernetes-${version%.*} ]] || inputs=("$here/tools/kubernetes-${version%.*}/go.mod")
   step "kubernetes-$version" kubernetes "$version"
+
+  # The nearest etcd stands in for the patch release that this kubeadm names.
+  etcd_tag=$("$cache/kubernetes-$version/kubeadm" config images list --kubernetes-version "$version" | sed -n 's,.*/etcd:,,p')
+  module=$here/tools/etcd-${etcd_tag%.*}
+  [[ -d $module ]] || module=$tools
+  inputs=("$module/go.mod")
+  step "etcd-${etcd_tag%.*}" etcd "$module"
+
+  inputs=("$here"/{image.sh,images-kubernetes.sh,kube-proxy.sh} "$cache"/stamps/{base,"kubernetes-$version","etcd-${etcd_tag%.*}"})
+  step "images-$version" script images-kubernetes.sh "$version" "$etcd_tag"
 done
-for minor in 3.5 3.6; do
-  inputs=("$here/tools/etcd-$minor")
-  step "etcd-$minor" etcd "$minor"
-done
-inputs=("$here/tools/flannel")
-step flannel flanneld
-inputs=("$here/tools/coredns")
+
+inputs=("$tools"/{go.mod,coredns})
 step coredns coredns
+inputs=("$tools/go.mod" "$here/tools/flannel")
+step flannel flanneld
+inputs=("$tools/go.mod")
+step cloud-provider cloud_provider
+step sidecars sidecars
+inputs=("$here/tools/disk-driver")
+step disk-driver disk_driver
 inputs=("$here/tools/containerd")
 step containerd containerd
 inputs=("$here/../internal/standin")
 step standin standin
-inputs=("$here/host" "$cache/tls" "$cache/stamps/base")
+inputs=("$here/host" "$cache"/{tls,key} "$cache/stamps/base")
 step host host
-inputs=("$here"/packages{,.sh} "$cache"/stamps/{base,containerd,kubernetes-*})
-step packages script packages.sh "${kubernetes_versions[@]}"
-inputs=("$here"/{images.sh,kube-proxy.sh} "$cache"/stamps/{base,kubernetes-*,etcd-*,flannel,coredns,standin})
-step images script images.sh "${kubernetes_versions[@]}"
+inputs=("$here/packages-debian.sh" "$here/repository.sh" "$cache"/stamps/{base,containerd})
+step packages-debian script packages-debian.sh
+inputs=("$here"/{packages,packages-kubernetes.sh,repository.sh} "$cache/key" "$cache"/stamps/{packages-debian,kubernetes-*})
+step packages script packages-kubernetes.sh
+inputs=("$here"/{image.sh,images.sh} "$cache"/stamps/{base,flannel,coredns,standin})
+step images-common script images.sh
+inputs=("$here"/{image.sh,images-azure.sh} "$cache"/stamps/{base,standin,cloud-provider,disk-driver,sidecars} "$cache/tls")
+step images-azure script images-azure.sh

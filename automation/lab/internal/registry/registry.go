@@ -1,4 +1,4 @@
-// Package registry serves the images that images.sh assembles, by the pull half of the OCI
+// Package registry serves the images that prepare.sh assembles, by the pull half of the OCI
 // distribution protocol.
 package registry
 
@@ -12,8 +12,8 @@ import (
 
 var route = regexp.MustCompile(`^/v2/([a-z0-9/-]+)/(?:manifests|blobs)/(\w[\w.:-]*)$`)
 
-// Handler serves the images in a folder, each under its own repository and below mirrorPath.
-func Handler(folder, mirrorPath string, logf func(format string, args ...any)) http.Handler {
+// Handler serves the images in the folders that match a pattern, each under its own repository and below mirrorPath.
+func Handler(folders, mirrorPath string, logf func(format string, args ...any)) http.Handler {
 	return http.HandlerFunc(func(response http.ResponseWriter, request *http.Request) {
 		match := route.FindStringSubmatch(request.URL.Path)
 		if match == nil {
@@ -22,7 +22,7 @@ func Handler(folder, mirrorPath string, logf func(format string, args ...any)) h
 		}
 		repository, digest := strings.TrimPrefix(match[1], mirrorPath+"/"), match[2]
 		if !strings.HasPrefix(digest, "sha256:") {
-			if digest = resolve(filepath.Join(folder, "tags", repository), match[2]); digest == "" {
+			if digest = resolve(filepath.Join(folders, "tags", repository), match[2]); digest == "" {
 				logf("the registry has no %s/%s:%s", request.Host, match[1], match[2])
 				http.NotFound(response, request)
 				return
@@ -32,15 +32,21 @@ func Handler(folder, mirrorPath string, logf func(format string, args ...any)) h
 			response.Header().Set("Content-Type", "application/vnd.oci.image.manifest.v1+json")
 		}
 		response.Header().Set("Docker-Content-Digest", digest)
-		http.ServeFile(response, request, filepath.Join(folder, "blobs", digest))
+		http.ServeFile(response, request, find(filepath.Join(folders, "blobs", digest)))
 	})
 }
 
 func resolve(repository, tag string) string {
 	for _, name := range []string{tag, "any"} {
-		if digest, err := os.ReadFile(filepath.Join(repository, name)); err == nil {
+		if digest, err := os.ReadFile(find(filepath.Join(repository, name))); err == nil {
 			return strings.TrimSpace(string(digest))
 		}
 	}
 	return ""
+}
+
+// find returns the first file that matches, or else the pattern, which names none.
+func find(pattern string) string {
+	matches, _ := filepath.Glob(pattern) // The route lets no pattern's characters through.
+	return append(matches, pattern)[0]
 }

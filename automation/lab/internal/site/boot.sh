@@ -61,6 +61,8 @@ pretend() {
 }
 pretend sys/vm/overcommit_memory 1
 pretend sys/vm/panic_on_oom 0
+pretend sys/fs/inotify/max_user_instances 128
+pretend sys/fs/inotify/max_user_watches 8192
 pretend sys/kernel/panic 10
 pretend sys/kernel/panic_on_oops 1
 pretend sys/kernel/keys/root_maxkeys 1000000

@@ -47,7 +47,7 @@ func (s *Site) serve() error {
 	s.closers = append(s.closers, queries.Close)
 	go s.names.Serve(queries)
 
-	images := registry.Handler(filepath.Join(s.cache, "images"), mirrorPath, s.logf)
+	images := registry.Handler(filepath.Join(s.cache, "images-*"), mirrorPath, s.logf)
 	routes := http.NewServeMux()
 	routes.Handle("/v2/", images)
 	routes.Handle(mirrorHost+"/v2/", images)
