@@ -20,28 +20,42 @@ describe() { printf '{"mediaType":"%s","digest":"%s","size":%s}' "$oci.$1" "$2" 
 seal() {
   install -d -m 1777 tree/tmp
   tar -C tree --owner=0 --group=0 -cf blob .
-  layer=$(store blob)
+  layers=("$(store blob)")
   rm -r tree
 }
 
-# publish REPOSITORY TAG [ENTRYPOINT]
+# seal_over LAYER... does the same, and puts these layers below it.
+seal_over() {
+  seal
+  layers=("$@" "${layers[@]}")
+}
+
+# publish REPOSITORY TAG [ENTRYPOINT [COMMAND]]
 publish() {
-  local config
-  printf '{"architecture":"amd64","os":"linux","config":{"Env":["PATH=%s"],"Entrypoint":[%s]},"rootfs":{"type":"layers","diff_ids":["%s"]}}' \
-    /usr/local/bin:/usr/sbin:/usr/bin:/bin "${3:+\"$3\"}" "$layer" >blob
+  local config layer digests='' descriptions='' process
+  for layer in "${layers[@]}"; do
+    digests+=${digests:+,}\"$layer\"
+    descriptions+=${descriptions:+,}$(describe layer.v1.tar "$layer")
+  done
+  printf -v process '{"Env":["PATH=%s"],"Entrypoint":[%s],"Cmd":[%s]}' \
+    /usr/local/bin:/usr/sbin:/usr/bin:/bin "${3:+\"$3\"}" "${4:+\"$4\"}"
+  printf '{"architecture":"amd64","os":"linux","config":%s,"rootfs":{"type":"layers","diff_ids":[%s]}}' \
+    "$process" "$digests" >blob
   config=$(store blob)
   printf '{"schemaVersion":2,"mediaType":"%s","config":%s,"layers":[%s]}' "$oci.manifest.v1+json" \
-    "$(describe config.v1+json "$config")" "$(describe layer.v1.tar "$layer")" >blob
+    "$(describe config.v1+json "$config")" "$descriptions" >blob
   mkdir -p "tags/$1"
   store blob >"tags/$1/$2"
 }
 
-# borrow FILE... copies files of the base into the tree, with the libraries that they need.
+# borrow FILE... copies files of the system in $borrow_from into the tree, with the libraries that they need.
+borrow_from=../base
 borrow() {
-  local file
-  for file in $({ printf '%s\n' "$@"; chroot ../base ldd "$@" 2>/dev/null | grep -oE '/[^ :]+' || true; } | sort -u); do
+  local file libraries
+  libraries=$(chroot "$borrow_from" ldd "$@" 2>/dev/null | grep -oE '/[^ :]+' || true)
+  for file in $(printf '%s\n' "$@" "$libraries" | sort -u); do
     mkdir -p "tree${file%/*}"
-    chroot ../base cat "$file" >"tree$file"
+    chroot "$borrow_from" cat "$file" >"tree$file"
     chmod 755 "tree$file"
   done
 }
