@@ -165,9 +165,12 @@ kubelet_is_current() {
 	read_nodes && jq -e --arg name "$node" --arg version "v$version" 'any(.name == $name and .version == $version)' <<<"$nodes"
 }
 
+# Given admin.conf by its usual path, kubeadm 1.36 and later call this machine's own API server, which a
+# joining master does not have yet.
 upload_configuration() {
 	step "store the cluster's configuration"
-	await 120 "the API refuses" kubeadm init phase upload-config kubeadm --config "$init_config" --kubeconfig /etc/kubernetes/admin.conf
+	ln -sf /etc/kubernetes/admin.conf "$state/admin.conf"
+	await 120 "the API refuses" kubeadm init phase upload-config kubeadm --config "$init_config" --kubeconfig "$state/admin.conf"
 }
 
 # Applies changed names, sign-in and mirrors. The API server picks up a new certificate by itself,
