@@ -17,13 +17,26 @@ find_disk() {
 	return 1
 }
 
+# require_disk LUN PATH. Without its disk, etcd would start empty, with the cluster's keys and behind its
+# load balancer, and other data would go to the root disk. The assertion holds even if fstab loses the line.
+require_disk() {
+	literal=$(printf '%s' "$2" | sed 's/%/%%/g')
+	for service in containerd docker etcd kubelet; do
+		mkdir -p "/etc/systemd/system/$service.service.d"
+		printf '[Unit]\nRequiresMountsFor="%s"\nAssertPathIsMountPoint=%s/.\n' \
+			"$(printf '%s' "$literal" | sed 's/["\\]/\\&/g')" "$literal" >"/etc/systemd/system/$service.service.d/azkube-disk-$1.conf"
+	done
+}
+
 # mount_disk LUN PATH
 mount_disk() {
 	step="mount the disk at LUN $1"
+	require_disk "$1" "$2"
 	if mountpoint -q "$2"; then
 		# Images mount the temporary disk on /mnt, and what is put there is lost with the host.
 		[ "$(findmnt -no SOURCE "$2")" != "$(readlink -f /dev/disk/azure/resource-part1)" ] ||
 			fail "$step" "$2 holds the temporary disk: choose another mountPath"
+		systemctl daemon-reload
 		return
 	fi
 	deadline=$(($(date +%s) + 180))
