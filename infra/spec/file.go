@@ -51,8 +51,11 @@ type Timeouts struct {
 
 // Mirrors replace the public package and image sources.
 type Mirrors struct {
-	Packages string `yaml:"packages,omitempty" doc:"URL that replaces https://pkgs.k8s.io."`
-	Images   string `yaml:"images,omitempty" doc:"Registry host, with an optional path, that replaces each image's host."`
+	Packages    string `yaml:"packages,omitempty" doc:"URL that replaces https://pkgs.k8s.io."`
+	PackagesKey string `yaml:"packagesKey,omitempty" doc:"A file with the OpenPGP public key that signs the packages, in ASCII armor." json:",omitempty"`
+	Images      string `yaml:"images,omitempty" doc:"Registry host, with an optional path, that replaces each image's host."`
+	// PackagesKeyText is the file at PackagesKey, once resolved.
+	PackagesKeyText string `yaml:"-" json:",omitempty"`
 }
 
 // The choices of SSH.Access.

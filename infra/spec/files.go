@@ -12,6 +12,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/ProtonMail/go-crypto/openpgp"
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -19,6 +20,8 @@ import (
 
 const (
 	maxKeyFileBytes = 64 << 10
+	// It travels in the custom data, which Azure limits to 64 KiB.
+	maxSigningKeyBytes = 16 << 10
 	// Encoded, it must fit CustomScript's 256 KB beside azkube's own script.
 	maxPrepScriptBytes = 96 << 10
 )
@@ -88,9 +91,33 @@ func (c *checker) readFiles() {
 			c.Pools[name] = pool
 		}
 	}
+	if path := c.Mirrors.PackagesKey; path != "" {
+		var err error
+		if c.Mirrors.PackagesKeyText, err = readSigningKey(c.locate(path)); err != nil {
+			c.Add("mirrors.packagesKey", "", "%v", err)
+		}
+	}
 	if c.Distribution == "openshift" {
 		c.OpenShift.AssetsDir = c.locate(cmp.Or(c.OpenShift.AssetsDir, "openshift"))
 	}
+}
+
+func readSigningKey(path string) (string, error) {
+	const remedy = "name a file that holds the output of gpg --armor --export"
+	if strings.Contains(path, "-----") {
+		return "", errors.New("this is a key, and no path: " + remedy)
+	}
+	text, err := ReadText(path, maxSigningKeyBytes)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", remedy, err)
+	}
+	if strings.Contains(text, "PRIVATE KEY") {
+		return "", errors.New("this is a private key: " + remedy)
+	}
+	if _, err := openpgp.ReadArmoredKeyRing(strings.NewReader(text)); err != nil {
+		return "", fmt.Errorf("%s: %w", remedy, err)
+	}
+	return strings.TrimSpace(text) + "\n", nil
 }
 
 // publicKeys drops comments, so that renaming a key changes no machine.

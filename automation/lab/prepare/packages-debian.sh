@@ -22,6 +22,8 @@ for package in ../base/var/cache/apt/archives/*.deb; do
   if [[ $name == containerd ]]; then
     cp ../containerd/* tree/usr/bin/
     rm tree/DEBIAN/md5sums
+    # containerd 2's own unit sets no limit on open files.
+    sed -i /^LimitNOFILE/d tree/usr/lib/systemd/system/containerd.service
     sed -i "s/^Version: .*/Version: $(awk '/containerd\/v2 v/ {print substr($2, 2)}' "$here/tools/containerd/go.mod")/" tree/DEBIAN/control
     dpkg-deb --build -Znone tree updates/amd64/containerd.deb >/dev/null
   fi

@@ -13,7 +13,7 @@ import (
 
 // MasterBoot only installs. A master's gate decides whether it founds a cluster or joins one.
 func (i *installation) MasterBoot(distro.Facts) (distro.Boot, error) {
-	data, err := i.customData(nodeprep.Master(i.cluster.Masters))
+	data, err := i.customData(nodeprep.Master(i.cluster.Masters), "master")
 	return distro.Boot{CustomData: data}, err
 }
 
@@ -32,29 +32,29 @@ func (i *installation) PoolBoot(name string, facts distro.Facts) (distro.Boot, e
 	if err != nil {
 		return distro.Boot{}, err
 	}
-	files := append(installFiles(plan),
+	files := append(i.installFiles(plan),
 		configFile("prepare.sh", plan.Script()),
 		configFile("join.yaml", join),
 		configFile("patches/kubeletconfiguration+merge.yaml", fmt.Sprintf("maxPods: %d\n", pool.MaxPods)),
 		configFile("azure.json", cloud),
-		program(nodeProgram, i.joinSettings(facts), "common", "install", "join", "worker"))
+		program(nodeProgram, i.joinSettings(facts), "common", "packages", "install", "join", "worker"))
 	return distro.Boot{CustomData: data, Script: distro.Script{
 		Source:  installAndRun(files),
 		Secrets: []distro.Variable{{Name: "AZKUBE_JOIN_TOKEN", Value: i.keys.tokens[name]}},
-		Revision: spec.Digest(i.needs.Pools[name].Revision, i.placeRevision(facts), facts.NodesClientID,
-			i.cluster.Mirrors.Packages, strconv.Itoa(i.cluster.JoinTokenGeneration)),
+		Revision: i.withPackagesKey(spec.Digest(i.needs.Pools[name].Revision, i.placeRevision(facts), facts.NodesClientID,
+			i.cluster.Mirrors.Packages, strconv.Itoa(i.cluster.JoinTokenGeneration))),
 	}}, nil
 }
 
-func (i *installation) customData(plan nodeprep.Plan) (string, error) {
+func (i *installation) customData(plan nodeprep.Plan, arguments ...string) (string, error) {
 	var config struct {
 		Files    []file     `yaml:"write_files"`
 		Commands [][]string `yaml:"runcmd,omitempty"`
 	}
-	config.Files = append(installFiles(plan), program(bootProgram, i.installSettings(), "common", "install", "boot"))
+	config.Files = append(i.installFiles(plan), program(bootProgram, i.installSettings(), "common", "packages", "install", "boot"))
 	// A prep script may open the way to the packages, so the installation then waits for it.
 	if !plan.Prep.Given() {
-		config.Commands = [][]string{{bootProgram}}
+		config.Commands = [][]string{append([]string{bootProgram}, arguments...)}
 	}
 	text, err := yaml.Marshal(config)
 	if err != nil {

@@ -22,10 +22,11 @@ func (i *installation) gate(facts distro.Facts, more []file, command ...string) 
 	if err := errors.Join(initErr, joinErr, cloudErr); err != nil {
 		return "", err
 	}
-	files := append(installFiles(nodeprep.Master(i.cluster.Masters)),
+	files := append(i.installFiles(nodeprep.Master(i.cluster.Masters)),
 		configFile("init.yaml", initial), configFile("join.yaml", join), configFile("azure.json", cloud),
 		program(nodeProgram, i.masterSettings(facts),
-			"common", "install", "join", "etcd", "nodes", "controlplane", "member", "gates", "backup", "certificates", "master"))
+			"common", "packages", "install", "join", "etcd", "nodes", "controlplane", "upgrade",
+			"member", "gates", "backup", "certificates", "master"))
 	return installAndRun(append(files, more...), command...), nil
 }
 
@@ -39,10 +40,10 @@ func (i *installation) MemberGate(facts distro.Facts, member distro.Member) (dis
 	return distro.Script{
 		Source:  source,
 		Secrets: i.keys.masterSecrets(facts.BackupURL),
-		Revision: spec.Digest(member.Name, strconv.FormatBool(member.Founder), i.placeRevision(facts), facts.MastersClientID,
+		Revision: i.withPackagesKey(spec.Digest(member.Name, strconv.FormatBool(member.Founder), i.placeRevision(facts), facts.MastersClientID,
 			cluster.KubernetesVersion.String(), cluster.Network.CNI, cluster.Mirrors.Packages, cluster.Mirrors.Images,
 			spec.Digest(facts.API.SANs...), oidc.IssuerURL, oidc.ClientID, oidc.UsernameClaim, oidc.GroupsClaim,
-			spec.Digest(pairs(cluster.Tags)...), facts.BackupURL, cluster.Backup.Interval.String()),
+			spec.Digest(pairs(cluster.Tags)...), facts.BackupURL, cluster.Backup.Interval.String())),
 	}, err
 }
 

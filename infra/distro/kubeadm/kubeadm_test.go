@@ -2,7 +2,6 @@ package kubeadm
 
 import (
 	"encoding/base64"
-	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/azkube/azkube/infra/distro"
 	"github.com/azkube/azkube/infra/pki"
-	"github.com/azkube/azkube/infra/releases"
 	"github.com/azkube/azkube/infra/spec"
 )
 
@@ -80,13 +78,6 @@ func TestTheSameVaultGivesTheSameCluster(t *testing.T) {
 	assert.NotEqual(t, first.kubeconfig, other.kubeconfig)
 	assert.Equal(t, []string{pki.AdminGroup}, first.keys.admin.Certificate.Subject.Organization)
 	assert.NoError(t, first.keys.admin.Certificate.CheckSignatureFrom(first.keys.cluster.Certificate))
-}
-
-func TestThePackagesKeyComesFromTheNewestMinorOrTheMirror(t *testing.T) {
-	newest := fmt.Sprintf("https://pkgs.k8s.io/core:/stable:/v1.%d/deb/Release.key", releases.Newest().Minor)
-	assert.Contains(t, render(t, distro.ScratchVault{}, nil).member.Source, newest)
-	mirrored := render(t, distro.ScratchVault{}, settings{"mirrors": `{"packages": "https://mirror.example.com"}`})
-	assert.Contains(t, mirrored.member.Source, "https://mirror.example.com/core:/stable:/v1.34/deb/Release.key")
 }
 
 func TestAnExpiredAuthorityStillLoads(t *testing.T) {

@@ -1,6 +1,7 @@
 package kubeadm
 
 import (
+	"cmp"
 	"embed"
 	"fmt"
 	"strconv"
@@ -11,6 +12,7 @@ import (
 	"github.com/azkube/azkube/infra/distro/internal/nodeprep"
 	"github.com/azkube/azkube/infra/distro/kubeadm/internal/addons"
 	"github.com/azkube/azkube/infra/releases"
+	"github.com/azkube/azkube/infra/spec"
 )
 
 const (
@@ -18,6 +20,8 @@ const (
 	// nodeProgram is written anew by every gate. bootProgram comes with the custom data and runs once.
 	nodeProgram = "/usr/local/sbin/azkube-node"
 	bootProgram = "/usr/local/sbin/azkube-boot"
+	// packageFingerprint is that of the one key that signs every minor on pkgs.k8s.io.
+	packageFingerprint = "DE15B14486CD377B9E876E1A234654DA9A296436"
 )
 
 //go:embed scripts/*.sh
@@ -72,17 +76,13 @@ func (i *installation) imageSource() string {
 }
 
 func (i *installation) installSettings() []distro.Variable {
-	// One key signs every minor, but upstream leaves an expired copy of it with the old ones. A mirror
-	// may hold only the minor in use.
-	source, keyMinor := "https://pkgs.k8s.io", releases.Newest().Minor
-	if mirror := i.cluster.Mirrors.Packages; mirror != "" {
-		source, keyMinor = mirror, i.cluster.KubernetesVersion.Minor
-	}
 	return []distro.Variable{
 		{Name: "version", Value: i.cluster.KubernetesVersion.String()},
 		{Name: "cni", Value: i.cluster.Network.CNI},
-		{Name: "package_source", Value: source},
-		{Name: "package_key", Value: fmt.Sprintf("%s/core:/stable:/v1.%d/deb/Release.key", source, keyMinor)},
+		{Name: "package_source", Value: cmp.Or(i.cluster.Mirrors.Packages, "https://pkgs.k8s.io")},
+		{Name: "package_mirror", Value: strconv.FormatBool(i.cluster.Mirrors.Packages != "")},
+		{Name: "package_fingerprint", Value: packageFingerprint},
+		{Name: "newest_minor", Value: strconv.Itoa(releases.Newest().Minor)},
 		{Name: "image_source", Value: i.imageSource()},
 	}
 }
@@ -112,6 +112,18 @@ func (i *installation) masterSettings(facts distro.Facts) []distro.Variable {
 }
 
 // installFiles are what install_node reads.
-func installFiles(plan nodeprep.Plan) []file {
-	return []file{configFile("disks.sh", nodeprep.Plan{Mounts: plan.Mounts}.Script()), configFile("firewall.sh", script("firewall"))}
+func (i *installation) installFiles(plan nodeprep.Plan) []file {
+	return []file{
+		configFile("disks.sh", nodeprep.Plan{Mounts: plan.Mounts}.Script()),
+		configFile("firewall.sh", script("firewall")),
+		configFile("packages.asc", i.cluster.Mirrors.PackagesKeyText),
+	}
+}
+
+// withPackagesKey leaves a revision as it is for the stacks that name no key.
+func (i *installation) withPackagesKey(revision string) string {
+	if key := i.cluster.Mirrors.PackagesKeyText; key != "" {
+		return spec.Digest(revision, "mirrors.packagesKey="+key)
+	}
+	return revision
 }

@@ -1,7 +1,21 @@
 # The first boot installs, and joins nothing.
 
+# main [master]
 main() {
 	open_log
 	take_lock
 	install_node
+	[[ ${1:-} != master ]] || prefetch_images
+}
+
+# Masters join one at a time, and can download at once. The gate pulls whatever is missing.
+prefetch_images() {
+	step "pull the control plane's images"
+	kubeadm config images pull --config /dev/stdin <<-YAML || true
+		apiVersion: kubeadm.k8s.io/v1beta4
+		kind: ClusterConfiguration
+		kubernetesVersion: v$version
+		imageRepository: "$image_source"
+		dns: {imageRepository: "$image_source/coredns"}
+	YAML
 }

@@ -37,10 +37,11 @@ fail() {
 
 # retry SECONDS COMMAND...
 retry() {
-	local deadline=$((SECONDS + $1))
+	local start=$SECONDS
 	until "${@:2}"; do
-		((SECONDS < deadline)) || return 1
-		sleep 2
+		((SECONDS < start + $1)) || return 1
+		# Most waits are short.
+		if ((SECONDS < start + 20)); then sleep 0.5; else sleep 2; fi
 	done
 }
 

@@ -106,65 +106,6 @@ read_cluster_version() {
 		sed -n 's/^kubernetesVersion: v//p') && [[ -n $cluster_version ]]
 }
 
-# require_upgradable RUNNING. The stack's record can be behind after a failed update; the cluster cannot.
-require_upgradable() {
-	local minor=${1#*.} target=${version#*.}
-	if dpkg --compare-versions "$1" gt "$version"; then
-		fail "Kubernetes $1 already runs and cannot go back to $version: set kubernetesVersion to $1"
-	elif ((${target%.*} - ${minor%.*} > 1)); then
-		fail "Kubernetes $1 runs, and $version skips a minor: upgrade to 1.$((${minor%.*} + 1)) first"
-	fi
-}
-
-# Every part can be repeated, and the version is recorded last.
-upgrade() {
-	local from
-	step "check the running version"
-	from=$(<"$state/member")
-	await 120 "the API does not answer" read_cluster_version
-	require_upgradable "$cluster_version"
-	require_upgradable "$from"
-	require_upgradable "$(sed -n 's/^ *image: .*:v//p' "$manifests/kube-apiserver.yaml")"
-	[[ $from != "$version" ]] || return 0
-
-	install_kubernetes kubeadm
-	pull_images
-	require_healthy_etcd
-	[[ $cluster_version == "$version" ]] || take_snapshot
-	step "upgrade the control plane from $from to $version"
-	if [[ $cluster_version == "$version" ]]; then
-		kubeadm upgrade node
-	else
-		kubeadm upgrade apply --yes "v$version"
-	fi
-	# kubeadm leaves a copy of etcd's data on the root disk each time.
-	rm -rf /etc/kubernetes/tmp/kubeadm-backup-etcd-*
-	await_healthy
-
-	await 120 "the API does not answer" read_nodes
-	[[ ${from%.*} == "${version%.*}" ]] || drain_nodes "$node"
-	install_kubernetes kubelet kubectl
-	step "restart the kubelet"
-	systemctl daemon-reload
-	systemctl restart kubelet
-	await 180 "it does not report version $version" kubelet_is_current
-	await 60 "the node stays cordoned" readmit_nodes
-	await 300 "the control plane does not stay healthy under it" stays_healthy
-	echo "$version" >"$state/member"
-}
-
-# A newer kubelet may replace the static pods a moment after it has reported, and the old ones still answer.
-stays_healthy() {
-	local end=$((SECONDS + 10))
-	while ((SECONDS < end)); do
-		is_healthy && sleep 1 || return
-	done
-}
-
-kubelet_is_current() {
-	read_nodes && jq -e --arg name "$node" --arg version "v$version" 'any(.name == $name and .version == $version)' <<<"$nodes"
-}
-
 # Given admin.conf by its usual path, kubeadm 1.36 and later call this machine's own API server, which a
 # joining master does not have yet.
 upload_configuration() {

@@ -32,6 +32,10 @@ read_members() {
 	members=$(etcd_members "$1")
 }
 
+etcd_version() {
+	etcd_get "$1" version | jq -er .etcdserver
+}
+
 etcd_leads() {
 	etcd_call "$1" maintenance/status | jq -e '.leader == .header.member_id' >/dev/null
 }

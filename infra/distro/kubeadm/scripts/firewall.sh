@@ -10,7 +10,7 @@ ensure() {
 
 # Instance metadata hands out the machine's identity, and the agent's host its protected settings.
 # Only forwarded packets pass this chain, so the host and the pods on its network keep their access.
-ensure raw PREROUTING --destination 169.254.169.254 --jump DROP
+ensure raw PREROUTING --destination "${AZKUBE_METADATA_ADDRESS:-169.254.169.254}" --jump DROP
 for port in 80 32526; do
 	ensure raw PREROUTING --destination 168.63.129.16 --protocol tcp --dport "$port" --jump DROP
 done

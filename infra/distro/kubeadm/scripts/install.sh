@@ -4,9 +4,8 @@ install_node() {
 	step "mount the disks"
 	sh "$config/disks.sh"
 	temper_automatic_updates
-	step "install containerd"
-	await 600 "the distribution's packages did not install" install_containerd
-	install_kubernetes kubeadm kubelet kubectl
+	raise_file_limit
+	install_packages containerd conntrack curl iptables jq openssl kubeadm kubelet kubectl
 	configure_kernel
 	configure_containerd
 	install_firewall
@@ -22,50 +21,13 @@ temper_automatic_updates() {
 	printf '%s\n' '[Network]' ManageForeignRoutes=no ManageForeignRoutingPolicyRules=no >/etc/systemd/networkd.conf.d/azkube.conf
 }
 
-apt_get() {
-	DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 timeout 600 apt-get --quiet --yes \
-		-o DPkg::Lock::Timeout=120 -o Dpkg::Options::=--force-confold "$@"
-}
-
-# has_package NAME [VERSION_PREFIX]
-has_package() {
-	[[ $(dpkg-query --show --showformat '${db:Status-Status} ${Version}' "$1" 2>/dev/null) == "installed ${2:-}"* ]]
-}
-
-# apt_install ARGUMENT... also finishes what an interrupted run left.
-apt_install() {
-	DEBIAN_FRONTEND=noninteractive dpkg --force-confold --configure --pending || true
-	apt_get update && apt_get install --no-install-recommends "$@"
-}
-
-# An exact version of containerd would vanish from the archive, so whichever is there gets held.
-install_containerd() {
-	local name missing=()
-	for name in containerd ca-certificates conntrack curl iptables jq openssl; do
-		has_package "$name" || missing+=("$name")
-	done
-	if ((${#missing[@]})); then
-		apt_install "${missing[@]}" || return
+# containerd 2 leaves systemd's limit of 1,024 open files, and every container inherits it.
+raise_file_limit() {
+	if update_file /etc/systemd/system/containerd.service.d/azkube.conf <<<$'[Service]\nLimitNOFILE=1048576' &&
+		has_package containerd; then
+		systemctl daemon-reload
+		systemctl restart containerd
 	fi
-	apt-mark hold containerd
-}
-
-# install_kubernetes PACKAGE...
-install_kubernetes() {
-	local name wanted=() repository="$package_source/core:/stable:/v${version%.*}/deb/"
-	step "install $* $version"
-	for name; do
-		has_package "$name" "$version-" || wanted+=("$name=$version-*")
-	done
-	if ((${#wanted[@]})); then
-		await 300 "$package_key did not download" curl --fail --silent --show-error --location --globoff \
-			--max-time 30 --create-dirs --output /etc/apt/keyrings/kubernetes.asc --url "$package_key"
-		chmod 755 /etc/apt/keyrings
-		echo "deb [signed-by=/etc/apt/keyrings/kubernetes.asc] $repository /" >/etc/apt/sources.list.d/kubernetes.list
-		await 300 "version $version did not install from $repository" \
-			apt_install --allow-downgrades --allow-change-held-packages "${wanted[@]}" kubernetes-cni
-	fi
-	await 120 "the packages could not be held" apt-mark hold "$@"
 }
 
 configure_kernel() {
@@ -74,7 +36,13 @@ configure_kernel() {
 	printf '%s\n' overlay br_netfilter >/etc/modules-load.d/azkube.conf
 	# Some kernels have them built in. The settings below fail if the bridge filter is really missing.
 	modprobe --all overlay br_netfilter || true
-	printf '%s = 1\n' net.ipv4.ip_forward net.bridge.bridge-nf-call-iptables >/etc/sysctl.d/90-azkube.conf
+	cat >/etc/sysctl.d/90-azkube.conf <<-SETTINGS
+		net.ipv4.ip_forward = 1
+		net.bridge.bridge-nf-call-iptables = 1
+		# The kubelet and every container that runs as root share these, and the defaults end at a few dozen pods.
+		fs.inotify.max_user_instances = 8192
+		fs.inotify.max_user_watches = 1048576
+	SETTINGS
 	sysctl --load /etc/sysctl.d/90-azkube.conf
 }
 
@@ -98,7 +66,6 @@ configure_containerd() {
 		[plugins."io.containerd.grpc.v1.cri"]
 		  sandbox_image = "$pause"
 		[plugins."io.containerd.grpc.v1.cri".cni]
-		  bin_dir = "/opt/cni/bin"
 		  conf_template = "$template"
 		[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
 		  runtime_type = "io.containerd.runc.v2"

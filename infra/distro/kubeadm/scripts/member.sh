@@ -6,10 +6,14 @@
 
 # member [founder]
 member() {
+	local installed=false
 	keep_secrets
 	await_first_boot
 	take_lock
-	[[ -e $state/member ]] || install_node
+	if [[ ! -e $state/member ]]; then
+		install_node
+		installed=true
+	fi
 	load_master
 	if update_file "$cloud_config" <"$config/azure.json"; then
 		stop_container cloud-controller-manager
@@ -24,7 +28,7 @@ member() {
 	fi
 	route_api "$address"
 	upgrade
-	install_node
+	[[ $installed == true ]] || install_node
 	reconfigure
 	await_healthy
 	schedule_snapshots
@@ -123,6 +127,7 @@ join() {
 		fail "the cluster runs Kubernetes $cluster_version, and a new master cannot join at $version: set kubernetesVersion to $cluster_version, and upgrade afterwards"
 	pull_images
 	make_room
+	choose_etcd "$peer"
 	# Only now: a half-joined machine may have been a voter that the quorum needed.
 	[[ ! -e $etcd_data && ! -e $manifests/kube-apiserver.yaml ]] || forget_cluster
 	delete_nodes "$node"

@@ -63,6 +63,7 @@ apiServer:
 {{define "master" -}}
 apiVersion: kubeadm.k8s.io/v1beta4
 kind: JoinConfiguration
+patches: {directory: /etc/azkube/patches}
 controlPlane:
   localAPIEndpoint:
     advertiseAddress: NODE_ADDRESS
