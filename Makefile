@@ -8,7 +8,7 @@ BINDIR ?= $(if $(PREFIX),$(PREFIX)/bin,$(or $(shell go env GOBIN),$(shell go env
 PLATFORMS ?= $(shell go env GOHOSTOS)/$(shell go env GOHOSTARCH)
 SCENARIOS := ./automation/internal/scenarios
 
-.PHONY: build engine demo test race lint golden install dist check-packages property-test lab-test bench clean
+.PHONY: build engine demo test race lint golden install dist check-packages property-test lab-test lab-bench bench clean
 
 build: engine
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/azkube ./automation/cmd/azkube
@@ -53,6 +53,9 @@ property-test: engine
 
 lab-test: engine
 	PATH="$(CURDIR)/bin:$$PATH" LAB_KUBERNETES='$(KUBERNETES)' automation/lab/run.sh $(if $(SCENARIO),-test.run '^Test$(SCENARIO)$$')
+
+lab-bench: engine
+	PATH="$(CURDIR)/bin:$$PATH" automation/lab/run.sh -test.run '^$$' -test.bench Ready -test.benchtime 1x
 
 bench: build
 	go test -timeout 2h -run '^$$' -bench . -benchtime 1x ./automation/internal/bench

@@ -33,14 +33,14 @@ const (
 )
 
 // versions are those that run.sh has prepared. The last is the one to boot.
-func versions(t *testing.T) (prepared []spec.Version) {
+func versions(t testing.TB) (prepared []spec.Version) {
 	t.Helper()
 	require.NoError(t, yaml.Unmarshal([]byte("["+strings.ReplaceAll(os.Getenv("LAB_VERSIONS"), " ", ",")+"]"), &prepared))
 	require.NotEmpty(t, prepared, "run.sh names them")
 	return prepared
 }
 
-func chosenVersion(t *testing.T) spec.Version {
+func chosenVersion(t testing.TB) spec.Version {
 	t.Helper()
 	prepared := versions(t)
 	return prepared[len(prepared)-1]
@@ -60,7 +60,8 @@ type cluster struct {
 	etcd    etcdClient
 }
 
-func newCluster(t *testing.T, masters, workers int) *cluster {
+// newCluster takes at most one function that stands between the simulator and the hosts.
+func newCluster(t testing.TB, masters, workers int, between ...func(*site.Site) simulator.Guests) *cluster {
 	t.Helper()
 	started := time.Now()
 	// Not t.Logf, since a probe may report after the test has ended.
@@ -69,7 +70,11 @@ func newCluster(t *testing.T, masters, workers int) *cluster {
 	})
 	require.NoError(t, err)
 	dir := t.TempDir()
-	azure, err := simulator.Open(t.TempDir(), simulator.Options{Guests: hosts})
+	guests := simulator.Guests(hosts)
+	if between != nil {
+		guests = between[0](hosts)
+	}
+	azure, err := simulator.Open(t.TempDir(), simulator.Options{Guests: guests})
 	require.NoError(t, err)
 	c := &cluster{site: hosts, azure: azure, options: deploy.Options{Dir: dir, Stack: "lab", Simulate: true, Simulator: azure}, config: spec.File{
 		KubernetesVersion: chosenVersion(t),
@@ -91,7 +96,7 @@ func newCluster(t *testing.T, masters, workers int) *cluster {
 	return c
 }
 
-func (c *cluster) keepEvidence(t *testing.T) {
+func (c *cluster) keepEvidence(t testing.TB) {
 	if held := filepath.Join(c.site.Folder, "held"); os.Getenv("LAB_KEEP") != "" && assert.NoError(t, os.WriteFile(held, nil, 0o600)) {
 		fmt.Println("LAB_KEEP holds the lab: look around with run.sh enter HOST, and end with run.sh release")
 		for _, err := os.Stat(held); err == nil; _, err = os.Stat(held) {
@@ -118,13 +123,13 @@ func (c *cluster) editPool(edit func(*spec.Pool)) {
 }
 
 // writeFile returns the name, by which the configuration finds the file.
-func (c *cluster) writeFile(t *testing.T, name, text string) string {
+func (c *cluster) writeFile(t testing.TB, name, text string) string {
 	t.Helper()
 	require.NoError(t, os.WriteFile(filepath.Join(c.options.Dir, name), []byte(text), 0o600))
 	return name
 }
 
-func (c *cluster) saveConfig(t *testing.T) {
+func (c *cluster) saveConfig(t testing.TB) {
 	t.Helper()
 	var keys yaml.Node
 	require.NoError(t, keys.Encode(c.config))
@@ -138,7 +143,7 @@ func (c *cluster) saveConfig(t *testing.T) {
 }
 
 // azkube runs a command, and returns its standard output. An error holds the end of its standard error.
-func (c *cluster) azkube(t *testing.T, arguments ...string) (string, error) {
+func (c *cluster) azkube(t testing.TB, arguments ...string) (string, error) {
 	t.Helper()
 	var stdout, stderr bytes.Buffer
 	progress := io.Writer(&stderr)
@@ -197,7 +202,7 @@ func (c *cluster) masterNames() (names []string) {
 	return names
 }
 
-func (c *cluster) shell(t *testing.T, host, text string) string {
+func (c *cluster) shell(t testing.TB, host, text string) string {
 	t.Helper()
 	output, err := c.site.Shell(t.Context(), host, text)
 	require.NoError(t, err)

@@ -39,6 +39,10 @@ func TestCluster(t *testing.T) {
 			assert.Equal(t, "ext2/ext3\n", c.shell(t, node.Name, "cat /prepared"))
 		}
 	})
+	c.step(t, "pods may open and watch many files", c.checkFileLimits)
+	c.step(t, "containerd is not given the deprecated bin_dir", func(t *testing.T) {
+		assert.NotContains(t, c.shell(t, c.outputs.Masters[0].Name, "ctr deprecations list"), "bin_dir")
+	})
 	c.step(t, "the API's certificate has the configured names and no other", func(t *testing.T) {
 		c.site.Alias("extra.example.test", "api.example.test")
 		c.site.Alias("stranger.example.test", "api.example.test")
@@ -63,6 +67,7 @@ func TestCluster(t *testing.T) {
 		})
 	})
 	c.step(t, "and so does the cluster's DNS", c.checkPodsReachEachOtherByName)
+	c.step(t, "without its etcd disk, that master starts no etcd", c.checkAMasterNeedsItsDisk)
 	c.step(t, "that master comes back by itself when it is started", func(t *testing.T) {
 		require.NoError(t, c.azure.Start(t.Context(), c.outputs.Masters[0].ID))
 		c.requireWhole(t)

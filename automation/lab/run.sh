@@ -101,6 +101,13 @@ enter() {
     env -i PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin HOME=/root "${@:-bash}"
 }
 
+# The program of the first release, under the name by which a project's Pulumi.yaml starts it.
+build_released() {
+  mkdir -p "$run/released/source"
+  git -C "$here/../.." archive dd0376f | tar -x -C "$run/released/source"
+  go build -C "$run/released/source" -ldflags='-s -w' -o ../azkube ./stacks/cmd/program
+}
+
 # Builds the chosen version, and for a run that includes the upgrade also the minor before it.
 prepare() {
   local versions
@@ -110,6 +117,7 @@ prepare() {
   echo "${versions[-1]}" >"$run/version"
   export LAB_VERSIONS=${versions[*]}
   "$here/prepare/prepare.sh" "$LAB_CACHE" "${versions[@]}"
+  if [[ $* != *-test.run* || $* == *Released* ]]; then build_released; fi
   if [[ -n ${LAB_CONFORMANCE:-} ]]; then "$here/prepare/conformance.sh" "$LAB_CACHE"; fi
 }
 

@@ -26,6 +26,17 @@ etcd() {
   mv server etcd
 }
 
+# An upgrade to 1.37 stops at etcd 3.6.11, for which the next patch release stands in.
+interim_etcd() {
+  # shellcheck source=automation/lab/prepare/image.sh
+  source "$here/image.sh"
+  build "$here/tools/etcd-3.6.12" tool
+  install -D server tree/usr/local/bin/etcd
+  rm server
+  seal
+  publish etcd 3.6.11-0
+}
+
 coredns() { build "$tools" ./coredns; }
 
 containerd() { build "$here/tools/containerd" -tags no_zfs,no_devmapper tool; }
@@ -140,6 +151,11 @@ for version; do
   inputs=("$here"/{image.sh,images-kubernetes.sh,kube-proxy.sh} "$cache"/stamps/{base,"kubernetes-$version","etcd-${etcd_tag%.*}"})
   step "images-$version" script images-kubernetes.sh "$version" "$etcd_tag"
 done
+
+if [[ $* == *1.36.*1.37.* ]]; then
+  inputs=("$here"/{image.sh,tools/etcd-3.6.12})
+  step images-interim-etcd interim_etcd
+fi
 
 inputs=("$tools"/{go.mod,coredns})
 step coredns coredns

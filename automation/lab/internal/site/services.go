@@ -75,10 +75,12 @@ func (s *Site) serve() error {
 	return nil
 }
 
-// WithholdUpdates leaves the hosts that boot from now on with containerd 1.7 instead of 2.
-func (s *Site) WithholdUpdates() { s.stale.Store(true) }
+// WithholdUpdates makes the mirror offer containerd 1.7 instead of 2, until it is told otherwise.
+func (s *Site) WithholdUpdates(withhold bool) { s.stale.Store(withhold) }
 
 func (s *Site) updates(response http.ResponseWriter, request *http.Request) {
+	// The two indexes are equally old, so apt must not be told that its copy is current.
+	request.Header.Del("If-Modified-Since")
 	path := request.URL.Path
 	if s.stale.Load() {
 		path = strings.Replace(path, "/updates/", "/debian/", 1)
