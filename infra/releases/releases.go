@@ -28,11 +28,14 @@ func (r Release) Version() string {
 	return fmt.Sprintf("1.%d.%d", r.Minor, r.LatestPatch)
 }
 
-// One version of these serves every minor. The add-on templates are written against them.
+// The add-on templates are written against these.
 const (
-	diskCSI = "v1.34.5"
+	diskCSI = "v1.34.11"
 	flannel = "v0.28.9"
-	cilium  = "v1.19.6"
+	// Cilium tests 1.20 up to Kubernetes 1.36, and upgrades one minor at a time. Patches before 1.19.8
+	// and 1.20.2 do not start on Linux 7.2.
+	cilium119 = "v1.19.8"
+	cilium120 = "v1.20.3"
 )
 
 // All returns the supported minors, oldest first.
@@ -41,14 +44,19 @@ const (
 // released per minor, so a row can be added only once both have published images for it.
 func All() []Release {
 	all := []Release{
-		{Minor: 33, LatestPatch: 13, EndOfLife: day(2026, time.June, 28), CloudController: "v1.33.12", Autoscaler: "v1.33.6"},
-		{Minor: 34, LatestPatch: 12, EndOfLife: day(2026, time.October, 27), CloudController: "v1.34.9", Autoscaler: "v1.34.5"},
-		{Minor: 35, LatestPatch: 9, EndOfLife: day(2027, time.February, 28), CloudController: "v1.35.9", Autoscaler: "v1.35.2"},
-		{Minor: 36, LatestPatch: 6, EndOfLife: day(2027, time.June, 28), CloudController: "v1.36.7", Autoscaler: "v1.36.1"},
-		{Minor: 37, LatestPatch: 2, EndOfLife: day(2027, time.October, 28), CloudController: "v1.37.0", Autoscaler: "v1.37.0"},
+		{Minor: 33, LatestPatch: 13, EndOfLife: day(2026, time.June, 28),
+			CloudController: "v1.33.12", Autoscaler: "v1.33.6", Cilium: cilium119},
+		{Minor: 34, LatestPatch: 12, EndOfLife: day(2026, time.October, 27),
+			CloudController: "v1.34.9", Autoscaler: "v1.34.5", Cilium: cilium119},
+		{Minor: 35, LatestPatch: 12, EndOfLife: day(2027, time.February, 28),
+			CloudController: "v1.35.9", Autoscaler: "v1.35.2", Cilium: cilium120},
+		{Minor: 36, LatestPatch: 8, EndOfLife: day(2027, time.June, 28),
+			CloudController: "v1.36.7", Autoscaler: "v1.36.1", Cilium: cilium120},
+		{Minor: 37, LatestPatch: 2, EndOfLife: day(2027, time.October, 28),
+			CloudController: "v1.37.6", Autoscaler: "v1.37.0", Cilium: cilium120},
 	}
 	for i := range all {
-		all[i].DiskCSI, all[i].Flannel, all[i].Cilium = diskCSI, flannel, cilium
+		all[i].DiskCSI, all[i].Flannel = diskCSI, flannel
 	}
 	return all
 }

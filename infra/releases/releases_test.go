@@ -27,6 +27,21 @@ func TestAddonsMatchTheirMinor(t *testing.T) {
 	}
 }
 
+func TestCiliumFollowsKubernetesOneMinorAtATime(t *testing.T) {
+	minor := func(r Release) (minor int) {
+		_, err := fmt.Sscanf(r.Cilium, "v1.%d.", &minor)
+		assert.NoError(t, err)
+		return minor
+	}
+	all := All()
+	for i := 1; i < len(all); i++ {
+		assert.Contains(t, []int{0, 1}, minor(all[i])-minor(all[i-1]), "1.%d", all[i].Minor)
+		if all[i].Minor >= 36 {
+			assert.GreaterOrEqual(t, minor(all[i]), 20, "no older Cilium is tested with 1.%d", all[i].Minor)
+		}
+	}
+}
+
 func TestFind(t *testing.T) {
 	oldest, ok := Find(33)
 	assert.True(t, ok)

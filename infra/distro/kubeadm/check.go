@@ -1,6 +1,7 @@
 package kubeadm
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -31,6 +32,7 @@ func check(cluster *spec.Cluster, history distro.History) (problems spec.Problem
 	checkImage(&problems, "masters", masters.Image)
 	for _, name := range cluster.PoolNames() {
 		checkImage(&problems, spec.Join("pools", name), cluster.Pools[name].Image)
+		checkAutoscaledZones(&problems, spec.Join("pools", name), cluster.Pools[name])
 	}
 	return problems
 }
@@ -52,5 +54,14 @@ func checkVersion(problems *spec.Problems, version spec.Version, now time.Time) 
 func checkImage(problems *spec.Problems, path string, image spec.Image) {
 	if image.Publisher != "" && !slices.Contains([]string{"canonical", "debian"}, strings.ToLower(image.Publisher)) {
 		problems.Warn(path+".image", image.String(), "nodes install with apt and cloud-init: make sure that this is Debian 12, Ubuntu 22.04 or later")
+	}
+}
+
+// The autoscaler takes one zone to stand for a whole scale set, and Azure chooses where an instance goes.
+func checkAutoscaledZones(problems *spec.Problems, path string, pool spec.Pool) {
+	if pool.Autoscales() && len(pool.Zones) > 1 {
+		problems.Warn(path+".zones", fmt.Sprint(pool.Zones),
+			"the autoscaler cannot choose a new node's zone, so a pod may wait for one in its disk's zone: "+
+				"make a pool for each zone, or give such pods a storage class with skuName StandardSSD_ZRS")
 	}
 }

@@ -177,6 +177,15 @@ func TestCheck(t *testing.T) {
 	assert.Empty(t, problems)
 }
 
+func TestAnAutoscaledPoolShouldHaveOneZone(t *testing.T) {
+	_, problems := resolve(t, settings{"pools": `{"fixed": {"zones": [1, 2]},
+		"narrow": {"zones": [1], "autoscaling": {"max": 2}}, "wide": {"zones": [1, 2], "autoscaling": {"max": 2}}}`}, today)
+	require.Len(t, problems, 1)
+	assert.True(t, problems[0].Warning)
+	assert.Equal(t, "azkube:pools.wide.zones", problems[0].Path)
+	assert.Contains(t, problems[0].Remedy, "a pool for each zone")
+}
+
 func TestLabelsThatShareAnAutoscalerTagAreInvalid(t *testing.T) {
 	cluster, _ := resolve(t, settings{"pools": `{"a": {"autoscaling": {"max": 2}, "labels": {"tier": "a", "Tier": "b"}}}`}, today)
 	_, err := Kind().New(distro.Setup{Cluster: cluster})

@@ -1,5 +1,6 @@
 // Package addons renders what runs in a kubeadm cluster besides Kubernetes itself: the pod
-// network, Azure's cloud and disk controllers, the autoscaler and the administrators' binding.
+// network, Azure's cloud and disk controllers, CoreDNS's disruption budget, the autoscaler and the
+// administrators' binding.
 //
 // Every workload is a DaemonSet on the host network. The controllers run once on each master and
 // elect a leader, so they follow the number of masters, need no pod network to start, and never
@@ -32,7 +33,8 @@ const (
 	// AddonLabel is on every object, and holds the name of its add-on.
 	AddonLabel = "azkube.io/addon"
 	// Kinds lists, for kubectl, every kind of object that an add-on can hold.
-	Kinds = "daemonsets,configmaps,serviceaccounts,roles,rolebindings,clusterroles,clusterrolebindings,csidrivers,storageclasses"
+	Kinds = "daemonsets,configmaps,serviceaccounts,roles,rolebindings,clusterroles,clusterrolebindings," +
+		"csidrivers,storageclasses,poddisruptionbudgets"
 )
 
 // Options is all that the add-ons depend on.
@@ -66,6 +68,7 @@ func (o Options) addons() []addon {
 		{"cilium", o.CNI == Cilium},
 		{"cloud-provider", true},
 		{"disk-csi", true},
+		{"dns-budget", true},
 		{"cluster-autoscaler", o.Autoscaling},
 		{"admins", len(o.Admins) > 0},
 	}

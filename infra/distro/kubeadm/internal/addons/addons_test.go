@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -47,7 +48,8 @@ func render(t *testing.T, o Options) []object {
 	text, err := Render(o)
 	require.NoError(t, err)
 	scheme := runtime.NewScheme()
-	groups := runtime.NewSchemeBuilder(appsv1.AddToScheme, corev1.AddToScheme, rbacv1.AddToScheme, storagev1.AddToScheme)
+	groups := runtime.NewSchemeBuilder(appsv1.AddToScheme, corev1.AddToScheme, policyv1.AddToScheme,
+		rbacv1.AddToScheme, storagev1.AddToScheme)
 	require.NoError(t, groups.AddToScheme(scheme))
 	decoder := serializer.NewCodecFactory(scheme, serializer.EnableStrict).UniversalDeserializer()
 
@@ -147,9 +149,9 @@ func TestAnAddonIsEitherRenderedOrDisabled(t *testing.T) {
 		options Options
 		on, off []string
 	}{
-		"flannel": {everything(Flannel), []string{"flannel", "cloud-provider", "disk-csi", "cluster-autoscaler", "admins"}, []string{"cilium"}},
-		"cilium":  {everything(Cilium), []string{"cilium", "cloud-provider", "disk-csi", "cluster-autoscaler", "admins"}, []string{"flannel"}},
-		"bare":    {bare, []string{"cloud-provider", "disk-csi"}, []string{"flannel", "cilium", "cluster-autoscaler", "admins"}},
+		"flannel": {everything(Flannel), []string{"flannel", "cloud-provider", "disk-csi", "dns-budget", "cluster-autoscaler", "admins"}, []string{"cilium"}},
+		"cilium":  {everything(Cilium), []string{"cilium", "cloud-provider", "disk-csi", "dns-budget", "cluster-autoscaler", "admins"}, []string{"flannel"}},
+		"bare":    {bare, []string{"cloud-provider", "disk-csi", "dns-budget"}, []string{"flannel", "cilium", "cluster-autoscaler", "admins"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var on []string

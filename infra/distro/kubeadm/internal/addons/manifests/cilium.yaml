@@ -1,4 +1,4 @@
-# Checked against the output of Cilium's chart, v1.19.6. The operator installs the CRDs.
+# Checked against the output of Cilium's chart v1.19.6, and not that of v1.20. The operator installs the CRDs.
 {{template "account" "cilium"}}
 rules:
 - {apiGroups: [""], resources: [endpoints, namespaces, nodes, pods, services], verbs: [get, list, watch]}
@@ -58,6 +58,18 @@ data:
 {{template "onNodes" "cilium"}}
       terminationGracePeriodSeconds: 1
       initContainers:
+      # systemd applies the distribution's rp_filter to each new interface, which then drops pods' packets.
+      # The kernel takes the higher of an interface's value and that of "all".
+      - name: turn-off-rp-filter
+        image: {{image "quay.io/cilium/cilium" .Release.Cilium}}
+        command:
+        - sh
+        - -ec
+        - |
+          printf -- '-net.ipv4.conf.%s.rp_filter = 0\n' all 'lxc*' 'cilium_*' >/host/etc/sysctl.d/99-zz-azkube-cilium.conf
+          echo 0 >/proc/sys/net/ipv4/conf/all/rp_filter
+        securityContext: {privileged: true}
+        volumeMounts: [{name: sysctls, mountPath: /host/etc/sysctl.d}]
       - name: install-plugin
         image: {{image "quay.io/cilium/cilium" .Release.Cilium}}
         command: [/install-plugin.sh]
@@ -108,6 +120,7 @@ data:
       - {name: cgroups, hostPath: {path: /sys/fs/cgroup, type: Directory}}
       - {name: cni-plugins, hostPath: {path: /opt/cni/bin, type: DirectoryOrCreate}}
       - {name: cni-config, hostPath: {path: /etc/cni/net.d, type: DirectoryOrCreate}}
+      - {name: sysctls, hostPath: {path: /etc/sysctl.d, type: DirectoryOrCreate}}
       - {name: modules, hostPath: {path: /lib/modules}}
       - {name: iptables-lock, hostPath: {path: /run/xtables.lock, type: FileOrCreate}}
 {{template "onMasters" "cilium-operator"}}

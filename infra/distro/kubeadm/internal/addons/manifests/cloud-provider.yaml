@@ -1,4 +1,4 @@
-# Checked against kubernetes-sigs/cloud-provider-azure v1.33.12 and v1.36.5.
+# Checked against kubernetes-sigs/cloud-provider-azure v1.33.12, v1.36.5 and v1.37.6.
 {{template "account" "cloud-controller-manager"}}
 rules:
 - {apiGroups: [""], resources: [nodes], verbs: [get, list, watch, update, patch, delete]}

@@ -34,6 +34,9 @@ rules:
         - --leader-elect=true
         - --address=127.0.0.1:8085
         - --v=2
+        env:
+        # The list of sizes that it is built with lacks the newer ones, whose pools could not grow from zero.
+        - {name: AZURE_ENABLE_DYNAMIC_INSTANCE_LIST, value: "true"}
         ports: [{name: health, containerPort: 8085}]
         livenessProbe: {httpGet: {host: 127.0.0.1, port: health, path: /health-check}, initialDelaySeconds: 30, timeoutSeconds: 5}
         resources: {requests: {cpu: 50m, memory: 200Mi}}

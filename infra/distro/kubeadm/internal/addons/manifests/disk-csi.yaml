@@ -1,4 +1,5 @@
-# Checked against kubernetes-sigs/azuredisk-csi-driver v1.34.5, whose sidecar versions these are.
+# Checked against kubernetes-sigs/azuredisk-csi-driver v1.34.11, csi-provisioner v6.3.0 and csi-resizer v2.2.0.
+# The sidecars' versions are those of the driver's chart v1.34.5.
 # Neither account may read Secrets, so the driver takes its configuration from the node's file.
 ---
 apiVersion: storage.k8s.io/v1
@@ -28,7 +29,9 @@ rules:
 - {apiGroups: [""], resources: [events], verbs: [get, list, watch, create, update, patch]}
 - {apiGroups: [storage.k8s.io], resources: [csinodes, storageclasses, volumeattributesclasses], verbs: [get, list, watch]}
 - {apiGroups: [storage.k8s.io], resources: [volumeattachments, volumeattachments/status], verbs: [get, list, watch, update, patch]}
-- {apiGroups: [snapshot.storage.k8s.io], resources: [volumesnapshots, volumesnapshotcontents], verbs: [get, list]}
+- {apiGroups: [snapshot.storage.k8s.io], resources: [volumesnapshotcontents], verbs: [get, list]}
+# The provisioner puts a finalizer on a snapshot while it restores from it.
+- {apiGroups: [snapshot.storage.k8s.io], resources: [volumesnapshots], verbs: [get, list, watch, update]}
 {{template "role" "disk-csi-controller"}}
 rules:
 - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, list, watch, create, update, patch, delete]}

@@ -19,7 +19,7 @@ data:
         env:
         - {{template "nodeName" "NODE_NAME"}}
         ports: [{name: health, containerPort: 29610}]
-        readinessProbe: {httpGet: {host: 127.0.0.1, port: health, path: /readyz}, periodSeconds: 5}
+        readinessProbe: {httpGet: {host: 127.0.0.1, port: health, path: /readyz}, periodSeconds: 1, failureThreshold: 15}
         resources: {requests: {cpu: 50m, memory: 50Mi}}
         securityContext: {capabilities: {add: [NET_ADMIN, NET_RAW]}}
         volumeMounts:
