@@ -50,6 +50,7 @@ func (s *Stack) operator(ctx context.Context, cluster *spec.Cluster) (pools.Oper
 	if err != nil {
 		return operator, err
 	}
+	operator.BalancerID = serviceBalancerID(cluster, outputs)
 	if !s.hasAPI() {
 		s.Logf("Skipped draining and waiting for nodes: the simulated machines run no Kubernetes.")
 		return operator, nil
@@ -69,6 +70,17 @@ func (s *Stack) operator(ctx context.Context, cluster *spec.Cluster) (pools.Oper
 			"or after its certificate has expired run `azkube certs renew`, or set azkube:allowUndrainedRemoval: %w", err)
 	}
 	return operator, nil
+}
+
+// serviceBalancerID follows the cloud controller's configuration: a load balancer must be in its network's subscription.
+func serviceBalancerID(cluster *spec.Cluster, outputs run.Outputs) string {
+	subscription, group := outputs.SubscriptionID, outputs.ResourceGroup
+	subnet := spec.ID(cluster.Network.Existing.NodesSubnetID)
+	if subnet != "" && !strings.EqualFold(subnet.Subscription(), subscription) {
+		subscription, group = subnet.Subscription(), subnet.Group()
+	}
+	const id = "/subscriptions/%s/resourceGroups/%s/providers/Microsoft.Network/loadBalancers/%s"
+	return fmt.Sprintf(id, subscription, group, cluster.Name)
 }
 
 // scaleSets are those that azkube drains, with the revision of the last update and the size now wanted.

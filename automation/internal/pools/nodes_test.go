@@ -32,16 +32,19 @@ func (k kube) addNode(name string, ready corev1.ConditionStatus) {
 }
 
 // addPod makes a running pod that needs no kubelet to end.
-func (k kube) addPod(name, node string, owned bool) {
-	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"app": name}}}
+func (k kube) addPod(name, node string, owned bool, edits ...func(*corev1.Pod)) {
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: "default", Labels: map[string]string{"app": name}}}
 	pod.Spec = corev1.PodSpec{NodeName: node, TerminationGracePeriodSeconds: new(int64(0)), Containers: []corev1.Container{{Name: "a", Image: "a"}}}
 	if owned {
 		pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: name, UID: "1", Controller: new(true)}}
 	}
-	pod, err := k.Client.CoreV1().Pods("default").Create(k.Context(), pod, metav1.CreateOptions{})
+	for _, edit := range edits {
+		edit(pod)
+	}
+	pod, err := k.Client.CoreV1().Pods(pod.Namespace).Create(k.Context(), pod, metav1.CreateOptions{})
 	require.NoError(k, err)
 	pod.Status = corev1.PodStatus{Phase: corev1.PodRunning, Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}}
-	_, err = k.Client.CoreV1().Pods("default").UpdateStatus(k.Context(), pod, metav1.UpdateOptions{})
+	_, err = k.Client.CoreV1().Pods(pod.Namespace).UpdateStatus(k.Context(), pod, metav1.UpdateOptions{})
 	require.NoError(k, err)
 }
 

@@ -5,6 +5,7 @@ package pools
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,6 +31,8 @@ type ScaleSet struct {
 type Operator struct {
 	Azure *azure.Client
 	Nodes Nodes
+	// BalancerID is where the cloud controller makes its public load balancer, if a Service needs one.
+	BalancerID string
 	// ReadyTimeout is how long new nodes may take to be Ready, once Azure has made them.
 	ReadyTimeout time.Duration
 	Say          func(format string, args ...any)
@@ -190,7 +193,7 @@ func (o Operator) remove(ctx context.Context, batches ...batch) error {
 		o.Say("Pool %s: removing %s", b.set.Pool, some(nodeNames(b.instances)))
 		names = append(names, nodeNames(b.instances)...)
 	}
-	if err := o.Nodes.drain(ctx, names); err != nil {
+	if err := o.Nodes.drain(ctx, names, balancers{o.Azure, o.BalancerID}); err != nil {
 		return fmt.Errorf("%w; no machine was deleted for it", err)
 	}
 	for _, b := range batches {
@@ -199,7 +202,8 @@ func (o Operator) remove(ctx context.Context, batches ...batch) error {
 			numbers = append(numbers, instance.ID)
 		}
 		if err := o.Azure.DeleteInstances(ctx, b.set.ID, numbers); err != nil {
-			return err
+			// The cordon stays, so that the next run takes the same nodes. Whoever lifts it instead expects traffic.
+			return errors.Join(err, o.Nodes.include(ctx, names))
 		}
 	}
 	return o.Nodes.forget(ctx, names)

@@ -24,8 +24,8 @@ func (i *installation) gate(facts distro.Facts, more []file, command ...string) 
 	}
 	files := append(i.installFiles(nodeprep.Master(i.cluster.Masters)),
 		configFile("init.yaml", initial), configFile("join.yaml", join), configFile("azure.json", cloud),
-		program(nodeProgram, i.masterSettings(facts),
-			"common", "packages", "install", "join", "etcd", "nodes", "controlplane", "upgrade",
+		program(nodeProgram, append(i.masterSettings(facts), distro.Variable{Name: "cluster_name", Value: i.cluster.Name}),
+			"common", "packages", "install", "join", "etcd", "nodes", "balancers", "drain", "controlplane", "upgrade",
 			"member", "gates", "backup", "certificates", "master"))
 	return installAndRun(append(files, more...), command...), nil
 }

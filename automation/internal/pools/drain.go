@@ -1,0 +1,140 @@
+package pools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/kubectl/pkg/drain"
+)
+
+// successorTimeout is how long an evicted pod's successor is waited for, where the drain can also do without it.
+const successorTimeout = time.Minute
+
+// drain takes all the nodes' traffic, pods and disks away, or fails and lets them take pods and traffic
+// again. The masters' program does the same for single VMs.
+func (c *Cluster) drain(ctx context.Context, names []string, balancers balancers) (err error) {
+	var nodes, cordoned []*corev1.Node
+	defer func() {
+		if err == nil {
+			return
+		}
+		ctx := context.WithoutCancel(ctx)
+		for _, node := range cordoned {
+			if undo := drain.RunCordonOrUncordon(c.helper(ctx), node, false); undo != nil {
+				err = errors.Join(err, fmt.Errorf("node %s stays cordoned: %w", node.Name, undo))
+			}
+		}
+		err = errors.Join(err, c.include(ctx, names))
+	}()
+	// All are cordoned first, so that no pod moves to a node that goes next.
+	for _, name := range names {
+		node, err := c.client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) {
+			continue
+		}
+		if err == nil && !node.Spec.Unschedulable {
+			cordoned = append(cordoned, node)
+			err = drain.RunCordonOrUncordon(c.helper(ctx), node, true)
+		}
+		if err != nil {
+			return fmt.Errorf("cordoning node %s: %w", name, err)
+		}
+		nodes = append(nodes, node)
+	}
+	if len(nodes) == 0 {
+		return nil
+	}
+	if err := c.empty(ctx, nodes, balancers); err != nil {
+		return err
+	}
+	for _, node := range nodes {
+		// A disk whose machine is deleted in the middle of a detach is slow to reach its pod's next node.
+		if err := await(ctx, c.drainTimeout, func() error { return c.checkDetached(ctx, node.Name) }); err != nil {
+			return fmt.Errorf("draining node %s: %w", node.Name, err)
+		}
+	}
+	return nil
+}
+
+// empty takes a node's traffic before its pods, unless that would leave a Service with no node at all.
+func (c *Cluster) empty(ctx context.Context, nodes []*corev1.Node, balancers balancers) error {
+	traffic, err := c.traffic(ctx)
+	if err != nil {
+		return err
+	}
+	forwarding := slices.DeleteFunc(slices.Clone(nodes), traffic.servesLocally)
+	if err := c.leaveBalancers(ctx, balancers, forwarding...); err != nil {
+		return err
+	}
+	var patience time.Duration
+	for _, node := range nodes {
+		leave := func() error { return c.leaveBalancers(ctx, balancers, node) }
+		evict := func() error { return c.evict(ctx, node) }
+		steps := []func() error{evict}
+		if traffic.servesLocally(node) {
+			steps = []func() error{leave, evict}
+			if await(ctx, patience, func() error { return c.checkOthersServeToo(ctx, node) }) != nil {
+				slices.Reverse(steps)
+			}
+			patience = min(successorTimeout, c.drainTimeout)
+		}
+		for _, step := range steps {
+			if err := step(); err != nil {
+				return fmt.Errorf("draining node %s: %w", node.Name, err)
+			}
+		}
+	}
+	return nil
+}
+
+// checkDetached allows for the pods that a drain leaves, those of DaemonSets, which keep their volumes.
+func (c *Cluster) checkDetached(ctx context.Context, name string) error {
+	node, err := c.client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	// A dead kubelet unmounts nothing.
+	if err != nil || !kubeletReady(node) || len(node.Status.VolumesAttached) == 0 {
+		return err
+	}
+	pods, err := c.client.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + name})
+	if err != nil {
+		return err
+	}
+	kept := 0
+	for _, pod := range pods.Items {
+		for _, volume := range pod.Spec.Volumes {
+			if volume.PersistentVolumeClaim != nil || volume.Ephemeral != nil {
+				kept++
+			}
+		}
+	}
+	if len(node.Status.VolumesAttached) > kept {
+		return errors.New("it still has volumes attached: look at the log of disk-csi-controller in kube-system")
+	}
+	return nil
+}
+
+// await checks once a second, and at the deadline returns the last complaint.
+func await(ctx context.Context, timeout time.Duration, check func() error) error {
+	for deadline := time.Now().Add(timeout); ; {
+		err := check()
+		if err == nil {
+			return nil
+		}
+		if time.Now().After(deadline) {
+			return fmt.Errorf("after %s %w", timeout, err)
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(time.Second):
+		}
+	}
+}
