@@ -81,6 +81,16 @@ func codedTrips() map[string]trip {
 			w.Must("delete nic2")
 			return refusal
 		},
+		"an identity needs a right on what it links to": func(t *testing.T) error {
+			c := newSpoke(t)
+			return byCode(t, c.try(c.network("loadBalancers/lb"), c.internalBalancer(c.ID("subnet2"))).Code)
+		},
+		"a write with an etag needs the resource unchanged": func(t *testing.T) error {
+			c := newController(t, "new nsg")
+			stale := c.read(c.ID("nsg"))
+			c.Must("new rule")
+			return byCode(t, c.try(c.ID("nsg"), stale).Code)
+		},
 		"one write at a time to a network or security group": besideASubnetWrite("subnet3", "{addressPrefix: 10.0.9.0/24}", "AnotherOperationInProgress"),
 		"a network that is being written cannot be used":     besideASubnetWrite("nic", "{}", "ReferencedResourceNotProvisioned"),
 	}
@@ -106,10 +116,15 @@ func besideASubnetWrite(name, changes, code string) trip {
 		close(finish)
 		require.NoError(t, <-first)
 		require.ErrorContains(t, err, `Code="`+code+`"`)
-		rules := slices.DeleteFunc(arm.Rules(), func(rule arm.Rule) bool { return rule.Code != code })
-		require.Len(t, rules, 1)
-		return &simulator.Error{Code: code, Rule: rules[0].Name}
+		return byCode(t, code)
 	}
+}
+
+// byCode names the rule behind a refusal of which only the code is known.
+func byCode(t *testing.T, code string) error {
+	rules := slices.DeleteFunc(arm.Rules(), func(rule arm.Rule) bool { return rule.Code != code })
+	require.Len(t, rules, 1)
+	return &simulator.Error{Code: code, Rule: rules[0].Name}
 }
 
 func TestEveryRuleIsTripped(t *testing.T) {

@@ -47,6 +47,10 @@ type (
 	BalancingRule = arm.BalancingRule
 	// Probe is a BalancingRule's health check.
 	Probe = arm.Probe
+	// Filter is a security group's say on a BalancingRule.
+	Filter = arm.Filter
+	// Verdict is one line of a Filter.
+	Verdict = arm.Verdict
 	// Record is a DNS name.
 	Record = arm.Record
 )
@@ -57,7 +61,8 @@ type Options struct {
 	Latency func(op, token string) time.Duration
 	// Now is the clock of the log and of whatever expires.
 	Now func() time.Time
-	// Guests runs the machines. Without it every script succeeds.
+	// Guests runs the machines. Without it every script succeeds. Guests whose machines call Azure
+	// have a method Connect(*Azure), by which Open introduces it.
 	Guests Guests
 }
 
@@ -75,7 +80,11 @@ func Open(dir string, opts Options) (*Azure, error) {
 		return nil, fmt.Errorf("opening the simulated Azure: %w", err)
 	}
 	cloud := arm.New(state, arm.Options(opts))
-	return &Azure{store: state, cloud: cloud, rest: rest.New(cloud)}, nil
+	azure := &Azure{store: state, cloud: cloud, rest: rest.New(cloud)}
+	if guests, calls := opts.Guests.(interface{ Connect(*Azure) }); calls {
+		guests.Connect(azure)
+	}
+	return azure, nil
 }
 
 // HasGuests reports whether anything runs the simulated machines' scripts.

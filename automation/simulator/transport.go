@@ -15,6 +15,13 @@ type Transport interface {
 // rules as the provider. It opens no socket, except to an emulator given to EmulateStorage.
 func (a *Azure) Transport() Transport { return a.rest }
 
+// Management is ARM's REST interface for the machines, to be served over TLS as management.azure.com.
+// It takes only the tokens that Metadata gives out, and allows each what its identity's roles allow.
+func (a *Azure) Management() http.Handler { return a.rest }
+
+// Metadata is the instance metadata service as one machine sees it.
+func (a *Azure) Metadata(machineID string) http.Handler { return a.rest.Metadata(machineID) }
+
 // Account is what the subscription and the caller lack. The zero value is an owner with ample quota.
 // It shapes what Transport reports, and refuses no write.
 type Account = rest.Account

@@ -10,9 +10,9 @@ import (
 
 // Guests are machines that exist only as names. Their hooks are optional, and never overlap.
 type Guests struct {
-	// Answer stands for a script. Booted and Killed follow a machine's life.
-	Answer         func(simulator.Machine, simulator.Script) simulator.Result
-	Booted, Killed func(simulator.Machine)
+	// Answer stands for a script. Booted, DisksSet and Killed follow a machine's life.
+	Answer                   func(simulator.Machine, simulator.Script) simulator.Result
+	Booted, DisksSet, Killed func(simulator.Machine)
 	// Network is the last one announced.
 	Network simulator.Network
 
@@ -48,6 +48,16 @@ func (g *Guests) Kill(_ context.Context, machine simulator.Machine) error {
 	defer g.mutex.Unlock()
 	if g.running = slices.DeleteFunc(g.running, func(name string) bool { return name == machine.Name }); g.Killed != nil {
 		g.Killed(machine)
+	}
+	return nil
+}
+
+// SetDisks implements simulator.Guests.
+func (g *Guests) SetDisks(_ context.Context, machine simulator.Machine) error {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	if g.DisksSet != nil {
+		g.DisksSet(machine)
 	}
 	return nil
 }

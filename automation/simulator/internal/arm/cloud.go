@@ -32,7 +32,9 @@ type Cloud struct {
 	Options
 	store *store.Store
 	kinds map[string]*Kind
-	rules []Rule
+	// instance is the kind of a scale set's instances, which is not the provider's to make.
+	instance *Kind
+	rules    []Rule
 
 	// mutex guards what lives only as long as this process. It is taken inside transactions.
 	mutex     sync.Mutex
@@ -49,7 +51,10 @@ func New(state *store.Store, opts Options) *Cloud {
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
-	return &Cloud{Options: opts, store: state, kinds: kinds(), rules: Rules(),
+	all := kinds()
+	instance := all[Instance]
+	delete(all, Instance)
+	return &Cloud{Options: opts, store: state, kinds: all, instance: instance, rules: Rules(),
 		busy: map[string]int{}, emulators: map[string]Emulator{}}
 }
 

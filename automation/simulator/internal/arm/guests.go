@@ -15,6 +15,8 @@ type Guests interface {
 	Stop(ctx context.Context, machine Machine) error
 	// Kill ends a machine, running or not, for good.
 	Kill(ctx context.Context, machine Machine) error
+	// SetDisks gives a machine, running or not, its data disks after they have changed.
+	SetDisks(ctx context.Context, machine Machine) error
 	// Run runs a script as root. The context ends at the script's timeout. An error means that the
 	// script could not run to its end; a script that failed is a Result.
 	Run(ctx context.Context, machine Machine, script Script) (Result, error)
@@ -38,8 +40,12 @@ type Machine struct {
 	Tags       map[string]string
 }
 
-// DataDisk is an empty disk attached to a machine.
-type DataDisk struct{ LUN, SizeGB int }
+// DataDisk is a disk attached to a machine.
+type DataDisk struct {
+	// UniqueID stays with the disk's content from one machine to the next, and never recurs.
+	UniqueID    string
+	LUN, SizeGB int
+}
 
 // Script is a Run Command or a CustomScript extension.
 type Script struct {
@@ -86,6 +92,21 @@ type BalancingRule struct {
 	Members     []netip.Addr
 	// Probe is zero for a rule without one.
 	Probe Probe
+	// FloatingIP delivers packets with the frontend as their destination, as Services need.
+	FloatingIP bool
+	// Filters holds, for each member of a rule with FloatingIP, the security groups in its way.
+	// A connection must pass them all.
+	Filters map[netip.Addr][]Filter
+}
+
+// Filter is what a security group says of one frontend. The first verdict that holds the caller's
+// address decides, and without one the connection is dropped.
+type Filter []Verdict
+
+// Verdict admits or refuses a range of callers.
+type Verdict struct {
+	Source netip.Prefix
+	Allow  bool
 }
 
 // Probe is a load balancer's health check.

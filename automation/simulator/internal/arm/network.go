@@ -11,8 +11,10 @@ import (
 )
 
 const (
-	poolsKey     = "loadBalancerBackendAddressPools"
-	frontendsKey = "frontendIPConfigurations"
+	poolsKey        = "loadBalancerBackendAddressPools"
+	frontendsKey    = "frontendIPConfigurations"
+	backendPoolsKey = "backendAddressPools"
+	addressesKey    = "loadBalancerBackendAddresses"
 )
 
 func buildVNet(c *change)          { c.inlineChildren("subnets", Subnet) }

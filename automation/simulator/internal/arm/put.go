@@ -25,9 +25,20 @@ type Request struct {
 	// Secrets are the strings in the inputs that the program marked.
 	Secrets   []string
 	MustBeNew bool
+	Terms
 	// Outsider writes take no time, meet no fault and stay out of the log.
 	Outsider bool
 	borrowed bool
+	// ofInstance marks the update of a scale-set instance, which nobody can create by a request.
+	ofInstance bool
+}
+
+// Terms are what a caller of the REST interface adds to a write.
+type Terms struct {
+	// Principal is the managed identity whose roles must allow it. Empty is the owner.
+	Principal string
+	// IfMatch is the etag that the resource must still have.
+	IfMatch string
 }
 
 // change is a write being judged and built. For a delete it has old and no inputs.
@@ -53,14 +64,28 @@ func (c *Cloud) Put(ctx context.Context, request Request) (string, error) {
 
 // Edit sends a resource's last inputs again, changed.
 func (c *Cloud) Edit(ctx context.Context, id string, outsider bool, edit func(doc.Object)) error {
+	return c.edit(ctx, id, outsider, Terms{}, edit)
+}
+
+// Patch is Edit for a caller of the REST interface.
+func (c *Cloud) Patch(ctx context.Context, id string, terms Terms, edit func(doc.Object)) error {
+	return c.edit(ctx, id, false, terms, edit)
+}
+
+func (c *Cloud) edit(ctx context.Context, id string, outsider bool, terms Terms, edit func(doc.Object)) error {
 	_, err := c.put(ctx, outsider, func(tx *store.Tx) (Request, error) {
 		record := tx.Get(id)
 		if record == nil {
 			return Request{}, notFound(tx, id)
 		}
 		inputs := record.Inputs.Clone()
+		if record.Token == Instance {
+			inputs = c.instance.Parse(record.ID)
+			inputs.Set(dataDisksKey, dataDisksOf(tx, record))
+		}
 		edit(inputs)
-		return Request{Token: record.Token, Subscription: segment(id, 2), Inputs: inputs}, nil
+		return Request{Token: record.Token, Subscription: segment(id, 2), Inputs: inputs, Terms: terms,
+			ofInstance: record.Token == Instance}, nil
 	})
 	return err
 }
@@ -104,6 +129,9 @@ func (c *Cloud) put(ctx context.Context, outsider bool, read func(*store.Tx) (Re
 // judge applies the rules to a request and builds its record.
 func (o *operation) judge(tx *store.Tx, request Request) (*change, error) {
 	kind := o.cloud.kinds[request.Token]
+	if request.ofInstance {
+		kind = o.cloud.instance
+	}
 	if kind == nil {
 		return nil, refusal(http.StatusBadRequest, "InvalidResourceType", "The simulated Azure has no type '%s'.", request.Token)
 	}
@@ -120,7 +148,9 @@ func (o *operation) judge(tx *store.Tx, request Request) (*change, error) {
 		c.ID, c.Status, c.Secrets = c.old.ID, c.old.Status, c.old.Secrets
 	}
 	c.Status.Failed, c.Status.Borrowed = false, c.Status.Borrowed || request.borrowed
-	c.locate()
+	if c.locate(); request.ofInstance {
+		c.inheritInstance()
+	}
 	if err := c.apply(early); err != nil {
 		return nil, err
 	}

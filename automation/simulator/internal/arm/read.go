@@ -15,6 +15,8 @@ type object = doc.Object
 // Read is the options of a GET.
 type Read struct {
 	InstanceView bool
+	// Details adds what only the REST interface shows; see addDetails.
+	Details bool
 	// Known holds values that the caller has and that may be secrets which this process lacks.
 	Known doc.Object
 }
@@ -27,7 +29,9 @@ func (c *Cloud) Get(id string, read Read) (outputs doc.Object, err error) {
 		if record == nil {
 			return notFound(tx, id)
 		}
-		outputs = c.view(tx, record, read.InstanceView)
+		if outputs = c.view(tx, record, read.InstanceView); read.Details {
+			c.addDetails(tx, record, outputs)
+		}
 		return nil
 	})
 	return outputs, err
@@ -192,10 +196,9 @@ func addBackReferences(tx *store.Tx, record *store.Record, out object) {
 		}
 	}
 	for _, pool := range out.List("backendAddressPools") {
-		const key = "loadBalancerBackendAddresses"
-		pool.Set(key, slices.DeleteFunc(pool.List(key), func(address object) bool { return !address.Has("ipAddress") }))
+		pool.Set(addressesKey, slices.DeleteFunc(pool.List(addressesKey), func(address object) bool { return !address.Has("ipAddress") }))
 		for _, user := range tx.Users(pool.Str("id")) {
-			pool.Append(key, object{"name": user.Name})
+			pool.Append(addressesKey, object{"name": user.Name})
 		}
 	}
 }

@@ -42,7 +42,7 @@ func loadBalancers(tx *store.Tx) []LoadBalancer {
 			public := bodyOf(tx.Get(frontend.Str("publicIPAddress.id")))
 			address, _ := netip.ParseAddr(frontend.Str("privateIPAddress") + public.Str("ipAddress"))
 			probe := find(record.Body.List("probes"), "id", rule.Str("probe.id"))
-			balancer.Rules = append(balancer.Rules, BalancingRule{
+			resolved := BalancingRule{
 				Name:        rule.Str("name"),
 				Protocol:    rule.Str("protocol"),
 				Frontend:    netip.AddrPortFrom(address, uint16(rule.Int("frontendPort"))),
@@ -51,7 +51,12 @@ func loadBalancers(tx *store.Tx) []LoadBalancer {
 				Members:     members(tx, poolsOfRule(rule)),
 				Probe: Probe{Protocol: probe.Str("protocol"), Path: probe.Str("requestPath"), Port: probe.Int("port"),
 					Threshold: probe.Int("probeThreshold"), Interval: time.Duration(probe.Int("intervalInSeconds")) * time.Second},
-			})
+				FloatingIP: rule.Bool("enableFloatingIP"),
+			}
+			if resolved.FloatingIP {
+				resolved.Filters = filters(tx, resolved, balancer.Internal)
+			}
+			balancer.Rules = append(balancer.Rules, resolved)
 		}
 		all = append(all, balancer)
 	}
@@ -70,6 +75,12 @@ func poolsOfRule(rule object) []string {
 func members(tx *store.Tx, pools []string) []netip.Addr {
 	var addresses []netip.Addr
 	for _, pool := range pools {
+		listed := find(bodyOf(tx.Get(owner(pool))).List(backendPoolsKey), "id", pool)
+		for _, item := range listed.List(addressesKey) {
+			if address, err := netip.ParseAddr(item.Str("ipAddress")); err == nil {
+				addresses = append(addresses, address)
+			}
+		}
 		for _, user := range tx.Users(pool) {
 			for _, holder := range slices.Concat(childrenOf(tx, user.ID, Instance), []*store.Record{user}) {
 				for _, item := range append(holder.Body.List("ipConfigurations"), holder.Body) {

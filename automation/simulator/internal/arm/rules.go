@@ -40,8 +40,9 @@ type Rule struct {
 
 // Rules returns the whole table, in the order in which it is applied.
 func Rules() []Rule {
-	return slices.Concat(generalRules(), deletionRules(), subnetRules(), addressRules(), securityRules(), dnsRules(),
-		balancerRules(), sizeAndImageRules(), loginRules(), diskRules(), placementRules(), scriptRules(), roleRules(), storageRules())
+	return slices.Concat(callerRules(), generalRules(), deletionRules(), subnetRules(), addressRules(), securityRules(), dnsRules(),
+		balancerRules(), poolRules(), sizeAndImageRules(), loginRules(), diskRules(), volumeRules(), placementRules(),
+		scriptRules(), roleRules(), storageRules())
 }
 
 func on(tokens ...string) []string { return tokens }
@@ -65,6 +66,10 @@ func statusOf(code string) int {
 	case "ScopeLocked", "AnotherOperationInProgress", "OperationNotAllowed", "PropertyChangeNotAllowed", "Conflict",
 		"RoleAssignmentExists", "StorageAccountAlreadyTaken", "CannotDeleteResource", "SkuNotAvailable":
 		return http.StatusConflict
+	case "LinkedAuthorizationFailed":
+		return http.StatusForbidden
+	case "PreconditionFailed":
+		return http.StatusPreconditionFailed
 	}
 	return http.StatusBadRequest
 }

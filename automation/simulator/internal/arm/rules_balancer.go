@@ -1,6 +1,7 @@
 package arm
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -112,6 +113,22 @@ func balancerRules() []Rule {
 			})
 		}},
 	}
+}
+
+// poolRules concern the pools that list addresses, as the cloud controller's do.
+func poolRules() []Rule {
+	return []Rule{
+		{"an address in a pool lies in a network that is named with it", "InvalidBackendAddress",
+			learn + "load-balancer/backend-pool-management", early, on(Balancer), each(backendPoolsKey, brokenPool)},
+	}
+}
+
+func brokenPool(c *change, pool object) string {
+	return first(pool.List(addressesKey), func(item object) string {
+		network := cmp.Or(item.Str("virtualNetwork.id"), pool.Str("virtualNetwork.id"), owner(item.Str("subnet.id")))
+		return when(item.Has("ipAddress") && !covered(addressOrRange(item.Str("ipAddress")), ranges(c.body(network))),
+			"Address '%s' of pool '%s' needs a virtual network that holds it.", item.Str("ipAddress"), pool.Str("name"))
+	})
 }
 
 func (c *change) tooManyBalancers(pools []string) string {

@@ -13,19 +13,47 @@ func eachDisk(broken func(c *change, disk object, kind string) string) func(*cha
 	}
 }
 
+// volumeRules concern the disks that are made by themselves and attached later.
+func volumeRules() []Rule {
+	attached := func(broken func(c *change, id string, disk object) string) func(*change) string {
+		return eachDisk(func(c *change, reference object, _ string) string {
+			if id := reference.Str("managedDisk.id"); reference.Is("createOption", "Attach") {
+				return broken(c, id, c.body(id))
+			}
+			return ""
+		})
+	}
+	return []Rule{
+		{"a disk is attached in its own zone, unless it is zone-redundant", "BadRequest", "github.com/jenkins-infra/azure/pull/1406",
+			built, on(VM, Instance), attached(func(c *change, id string, disk object) string {
+				ours, its := cmp.Or(c.Body.Strs("zones")...), cmp.Or(disk.Strs("zones")...)
+				return when(ours != its && !strings.HasSuffix(disk.Str("sku.name"), "_ZRS"),
+					"Disk %s in zone '%s' cannot be attached to a VM in zone '%s'.", id, its, ours)
+			})},
+		{"a premium disk is attached to a premium size", "InvalidParameter", recalled,
+			built, on(VM, Instance), attached(func(c *change, id string, disk object) string {
+				return when(strings.HasPrefix(disk.Str("sku.name"), "Premium") && !c.size().Premium,
+					"The type of disk %s is not supported for VM size '%s'.", id, sizeName(c.Body))
+			})},
+		{"a disk of its own never shrinks", "BadRequest", recalled, early, on(Disk), func(c *change) string {
+			return when(c.Body.Int("diskSizeGB") < c.oldBody().Int("diskSizeGB"), "Disk %s cannot be shrunk.", c.Name)
+		}},
+	}
+}
+
 func diskRules() []Rule {
 	return []Rule{
 		{"unmanaged disks are retired", "OperationNotAllowed", machinePages + "unmanaged-disks-deprecation", early, machines(), eachDisk(func(_ *change, disk object, _ string) string {
 			return when(disk.Has("vhd"), "Unmanaged disks are no longer supported.")
 		})},
-		{"LUNs are distinct, from 0 to 63", "InvalidParameter", sdkDocs, early, machines(), func(c *change) string {
+		{"LUNs are distinct, from 0 to 63", "InvalidParameter", sdkDocs, early, on(VM, ScaleSet, Instance), func(c *change) string {
 			disks := c.profile().List("storageProfile.dataDisks")
 			return cmp.Or(first(disks, func(disk object) string {
 				return when(outside(disk, "lun", 0, 63), "LUN %d is out of range.", disk.Int("lun"))
 			}),
 				distinct(disks, "A disk at this LUN already exists", func(disk object) string { return fmt.Sprint(disk.Int("lun")) }))
 		}},
-		{"a size takes only so many disks", "OperationNotAllowed", errorReport, early, machines(), func(c *change) string {
+		{"a size takes only so many disks", "OperationNotAllowed", errorReport, early, on(VM, ScaleSet, Instance), func(c *change) string {
 			return when(len(disksOf(c.profile()))-1 > c.size().MaxDataDisks,
 				"The maximum number of data disks allowed to be attached to a VM of this size is %d.", c.size().MaxDataDisks)
 		}},
@@ -73,7 +101,7 @@ func diskRules() []Rule {
 			return when(!disk.Is("createOption", "Attach") && c.tx.Get(id) != nil && !c.formerDisk(disk).Is("managedDisk.id", id),
 				"Disk %s already exists. Only CreateOption.Attach is supported.", disk.Str("name"))
 		})},
-		{"an attached disk exists and is free", "AttachDiskWhileBeingDetached", recalled, built, on(VM), eachDisk(func(c *change, disk object, _ string) string {
+		{"an attached disk exists and is free", "AttachDiskWhileBeingDetached", recalled, built, on(VM, Instance), eachDisk(func(c *change, disk object, _ string) string {
 			id := disk.Str("managedDisk.id")
 			return cmp.Or(when(disk.Is("createOption", "Attach") && c.tx.Get(id) == nil, "Disk %s is not found.", id), c.usedByAnother(id))
 		})},

@@ -80,6 +80,7 @@ func (c *change) newInstance(subnet string, address netip.Addr) store.Record {
 		body.Append("resources", object{"name": extension.Str("name"), "type": extension.Str("type"), "forceUpdateTag": extension.Get("forceUpdateTag")})
 	}
 	body.Set("priority", c.profile().Get("priority"))
+	body.Set(dataDisksKey, modelDisks(&c.Record, body))
 	return store.Record{
 		ID: c.ID + "/virtualMachines/" + number, Token: Instance, Name: c.Name + "_" + number, Parent: c.ID, Body: body,
 		Claims: []string{addressClaim(subnet, address.String())}, Status: store.Status{Model: c.Status.Model},

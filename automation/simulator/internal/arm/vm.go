@@ -32,8 +32,12 @@ func buildVM(c *change) {
 	}
 	starts := c.old == nil || c.Status.Unallocated
 	c.after = func() error {
-		if err := c.createDisks(); err != nil || !starts {
+		if err := c.createDisks(); err != nil {
 			return err
+		}
+		if !starts {
+			c.announceDisks(&c.Record, c.old)
+			return nil
 		}
 		unallocated := c.fault != nil && c.fault.Code == "AllocationFailed"
 		if unallocated != c.Status.Unallocated {
@@ -179,9 +183,7 @@ func describe(tx *store.Tx, record *store.Record) Machine {
 	// The rules have checked both.
 	machine.PrivateIP, _ = netip.ParseAddr(address.Str("privateIPAddress"))
 	machine.CustomData, _ = base64.StdEncoding.DecodeString(profileOf(model).Str("osProfile.customData"))
-	for _, disk := range profileOf(model).List("storageProfile.dataDisks") {
-		machine.DataDisks = append(machine.DataDisks, DataDisk{LUN: disk.Int("lun"), SizeGB: disk.Int("diskSizeGB")})
-	}
+	machine.DataDisks = describeDisks(tx, record)
 	for key, value := range model.Obj("tags") {
 		machine.Tags[key], _ = value.(string)
 	}

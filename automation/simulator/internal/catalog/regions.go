@@ -30,6 +30,9 @@ type Region struct {
 	FaultDomains int
 }
 
+// ZonalRegions lists the regions that have availability zones.
+func ZonalRegions() []string { return strings.Fields(zonalRegions) }
+
 // FindRegion accepts both "West Europe" and "westeurope".
 func FindRegion(location string) Region {
 	region := Region{Name: strings.ToLower(strings.ReplaceAll(location, " ", "")), Cloud: "public", FaultDomains: 2}

@@ -9,31 +9,6 @@ import (
 	"github.com/azkube/azkube/automation/simulator/internal/arm"
 )
 
-// wire puts back the envelope that the provider flattens, at the top and on an instance's extensions.
-func wire(view object) object {
-	out, properties := object{}, object{}
-	for key, value := range view {
-		if slices.Contains([]string{"id", "name", "type", "location", "tags", "sku", "kind", "zones", "plan", "identity", "instanceId"}, key) {
-			out[key] = value
-		} else if key != "properties" && key != "resources" {
-			properties[key] = value
-		}
-	}
-	out["properties"] = properties
-	for _, extension := range view.List("resources") {
-		out.Append("resources", object{"name": extension.Str("name"), "properties": extension})
-	}
-	return out
-}
-
-func wired(views []object) paged {
-	var all paged
-	for _, view := range views {
-		all = append(all, wire(view))
-	}
-	return all
-}
-
 func (r request) expands() bool {
 	return strings.EqualFold(r.URL.Query().Get("$expand"), "instanceView")
 }
@@ -42,7 +17,7 @@ func (a *API) get(r request) (any, error) {
 	if strings.Contains(r.parts[0], "/blobs/") {
 		return nil, refuse(http.StatusBadRequest, "InvalidResourceType", "A blob is no ARM resource.")
 	}
-	view, err := a.cloud.Get(r.parts[0], arm.Read{InstanceView: r.expands()})
+	view, err := a.cloud.Get(r.parts[0], arm.Read{InstanceView: r.expands(), Details: true})
 	return wire(view), err
 }
 
@@ -90,18 +65,33 @@ func (a *API) instances(r request) (any, error) {
 	var err error
 	switch filter := r.URL.Query().Get("$filter"); filter {
 	case "":
-		views, err = a.cloud.List(r.parts[0], arm.Instance)
+		views, err = a.cloud.Browse(r.parts[0], "Microsoft.Compute/virtualMachineScaleSets/virtualMachines")
 	case "properties/latestModelApplied eq false":
 		views, err = a.cloud.Outdated(r.parts[0])
 	default:
 		err = refuse(http.StatusBadRequest, "NotSimulated", "The simulated Azure lacks the filter %s.", filter)
 	}
+	return r.listed(views), err
+}
+
+// list answers for any type. One that the simulator lacks, such as private link services, has no resources.
+func (a *API) list(r request) (any, error) {
+	views, err := a.cloud.Browse(r.parts[0], r.parts[1])
+	return r.listed(views), err
+}
+
+func (r request) listed(views []object) paged {
 	for _, view := range views {
 		if !r.expands() {
 			delete(view, "instanceView")
 		}
 	}
-	return wired(views), err
+	return wired(views)
+}
+
+func (a *API) instanceNIC(r request) (any, error) {
+	view, err := a.cloud.InstanceNIC(r.parts[0], r.parts[1])
+	return wire(view), err
 }
 
 func (a *API) scale(r request) (any, error) {

@@ -1,5 +1,6 @@
 // Package rest is the simulated Azure as the SDK sees it: ARM's paths, paging, throttling and
-// long-running operations, for the calls that azkube makes beside the provider.
+// long-running operations, for the calls that azkube makes beside the provider, and for those of
+// the controllers in a cluster.
 package rest
 
 import (
@@ -7,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
@@ -58,6 +60,8 @@ type API struct {
 	operations []error
 	// unread holds the rest of each list, by the token of its next page.
 	unread map[string]paged
+	// principals holds the managed identity behind each token that Metadata gave out.
+	principals map[string]string
 }
 
 type route struct {
@@ -71,6 +75,8 @@ type request struct {
 	parts   []string
 	body    object
 	account Account
+	// principal is empty for the owner.
+	principal string
 }
 
 // An answer that is not one of these is sent as it is.
@@ -85,9 +91,11 @@ type (
 
 // New serves a cloud.
 func New(cloud *arm.Cloud) *API {
-	a := &API{cloud: cloud, unread: map[string]paged{}}
+	a := &API{cloud: cloud, unread: map[string]paged{}, principals: map[string]string{}}
 	add := func(shape string, answer func(request) (any, error)) {
-		shape = strings.NewReplacer("SUB", `/subscriptions/[^/]+`, "NAME", `([^/]+)`, "COMPUTE", `/providers/Microsoft\.Compute`).Replace(shape)
+		shape = strings.NewReplacer("SUB", `/subscriptions/[^/]+`, "NAME", `([^/]+)`,
+			"GROUP", `/subscriptions/[^/]+/resourceGroups/[^/]+`,
+			"COMPUTE", `/providers/Microsoft\.Compute`, "NETWORK", `/providers/Microsoft\.Network`).Replace(shape)
 		a.routes = append(a.routes, route{regexp.MustCompile(`(?i)^` + shape + `$`), answer})
 	}
 	add(`GET /operations/(\d+)`, a.poll)
@@ -106,6 +114,16 @@ func New(cloud *arm.Cloud) *API {
 	add(`POST (.+/virtualMachineScaleSets/[^/]+)/delete`, a.deleteInstances)
 	add(`POST (.+/storageAccounts/NAME)/ListServiceSas`, a.sign)
 	add(`PUT /subscriptions/NAME/.+/virtualMachines/[^/]+/runCommands/[^/]+`, a.runCommand)
+	add(`GET (GROUP)/providers/(Microsoft\.(?:Compute|Network)/[^/]+)`, a.list)
+	add(`GET (GROUPCOMPUTE/virtualMachineScaleSets/[^/]+/virtualMachines/[^/]+)/networkInterfaces/NAME`, a.instanceNIC)
+	add(`GET (GROUPNETWORK/loadBalancers/[^/]+)/backendAddressPools/NAME`, a.pool)
+	add(`PUT (GROUPNETWORK/loadBalancers/[^/]+)/backendAddressPools/NAME`, a.putPool)
+	add(`PUT GROUPNETWORK/loadBalancers/[^/]+`, a.put(arm.Balancer))
+	add(`PUT GROUPNETWORK/publicIPAddresses/[^/]+`, a.put(arm.PublicIP))
+	add(`PUT GROUPNETWORK/networkSecurityGroups/[^/]+`, a.put(arm.SecurityGroup))
+	add(`PUT GROUPCOMPUTE/disks/[^/]+`, a.put(arm.Disk))
+	add(`PATCH GROUPCOMPUTE/disks/[^/]+`, a.patchDisk)
+	add(`(?:PUT|PATCH) GROUPCOMPUTE(?:/virtualMachineScaleSets/[^/]+)?/virtualMachines/[^/]+`, a.setDataDisks)
 	add(`DELETE (SUB/resourceGroups/.+)`, a.delete)
 	add(`GET (SUB/resourceGroups/.+)`, a.get)
 	return a
@@ -127,7 +145,7 @@ func (a *API) Do(r *http.Request) (*http.Response, error) {
 	case isBlob:
 		a.serveBlob(w, r, account)
 	case r.URL.Host == host:
-		a.serve(w, r)
+		a.serve(w, request{Request: r})
 	default:
 		return nil, fmt.Errorf("the simulated Azure has no host %s", r.URL.Host)
 	}
@@ -136,36 +154,53 @@ func (a *API) Do(r *http.Request) (*http.Response, error) {
 	return response, r.Context().Err()
 }
 
-func (a *API) serve(w http.ResponseWriter, r *http.Request) {
-	w.Header().Set("Content-Type", "application/json")
+func (a *API) serve(w http.ResponseWriter, r request) {
 	answer, err := a.answer(r)
 	status := http.StatusOK
 	switch result := answer.(type) {
 	case paged:
-		answer = a.page(result, r)
+		answer = a.page(result, r.Request)
 	case operation:
 		a.mutex.Lock()
-		w.Header().Set("Azure-AsyncOperation", fmt.Sprintf("https://%s/operations/%d?api-version=2024-07-01", host, len(a.operations)))
+		w.Header().Set("Azure-AsyncOperation", fmt.Sprintf("https://%s/operations/%d?api-version=2024-07-01", r.URL.Host, len(a.operations)))
 		a.operations = append(a.operations, result.outcome)
 		a.mutex.Unlock()
 		status, answer = result.status, object{}
 	}
 	if err != nil {
-		failure := asFailure(err)
-		status, answer = failure.Status, object{"error": object{"code": failure.Code, "message": failure.Message}}
+		fail(w, asFailure(err))
+		return
 	}
-	if status == http.StatusTooManyRequests {
-		w.Header().Set("Retry-After-Ms", "1")
-	}
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(answer) // A recorder takes any write.
+	send(w, status, answer)
 }
 
-func (a *API) answer(r *http.Request) (any, error) {
+func fail(w http.ResponseWriter, failure *arm.Error) {
+	if failure.Status == http.StatusTooManyRequests {
+		w.Header().Set("Retry-After-Ms", "1")
+	}
+	send(w, failure.Status, object{"error": object{"code": failure.Code, "message": failure.Message}})
+}
+
+func send[T any](w http.ResponseWriter, status int, answer T) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(answer) // It fails only for a caller that has gone.
+}
+
+// decode reads the body, which may be empty.
+func (r *request) decode() bool {
+	if r.Body == nil {
+		return true
+	}
+	err := json.NewDecoder(r.Body).Decode(&r.body)
+	return err == nil || errors.Is(err, io.EOF)
+}
+
+func (a *API) answer(r request) (any, error) {
 	a.mutex.Lock()
 	a.requests++
-	in := request{Request: r, account: a.account}
-	throttled := in.account.ThrottleEvery > 0 && a.requests%in.account.ThrottleEvery == 0
+	r.account = a.account
+	throttled := r.account.ThrottleEvery > 0 && a.requests%r.account.ThrottleEvery == 0
 	rest, continues := a.unread[r.URL.Query().Get("$skiptoken")]
 	a.mutex.Unlock()
 	switch {
@@ -175,18 +210,21 @@ func (a *API) answer(r *http.Request) (any, error) {
 		return nil, refuse(http.StatusBadRequest, "MissingApiVersionParameter", "The api-version query parameter is required for all requests.")
 	case throttled:
 		return nil, refuse(http.StatusTooManyRequests, "TooManyRequests", "The request is being throttled.")
-	case slices.ContainsFunc(in.account.Forbidden, func(part string) bool { return strings.Contains(r.URL.Path, part) }):
+	case slices.ContainsFunc(r.account.Forbidden, func(part string) bool { return strings.Contains(r.URL.Path, part) }):
 		return nil, refuse(http.StatusForbidden, "AuthorizationFailed", "The client does not have authorization over scope '%s'.", r.URL.Path)
-	case r.Body != nil && json.NewDecoder(r.Body).Decode(&in.body) != nil:
+	case !r.decode():
 		return nil, refuse(http.StatusBadRequest, "InvalidRequestContent", "The request content is not a JSON object.")
+	}
+	if err := a.authorize(r); err != nil {
+		return nil, err
 	}
 	if continues {
 		return rest, nil
 	}
 	for _, route := range a.routes {
 		if match := route.shape.FindStringSubmatch(r.Method + " " + r.URL.Path); match != nil {
-			in.parts = match[1:]
-			return route.answer(in)
+			r.parts = match[1:]
+			return route.answer(r)
 		}
 	}
 	return nil, refuse(http.StatusBadRequest, "NotSimulated", "The simulated Azure does not answer %s %s.", r.Method, r.URL.Path)

@@ -24,7 +24,16 @@ func subscription(r request) (any, error) {
 
 func provider(r request) (any, error) {
 	state := choose(slices.Contains(r.account.Unregistered, r.parts[0]), "NotRegistered", "Registered")
-	return object{"namespace": r.parts[0], "registrationState": state}, nil
+	answer := object{"namespace": r.parts[0], "registrationState": state}
+	if strings.EqualFold(r.parts[0], "Microsoft.Compute") {
+		// The cloud controller takes its addresses' zones from here, and does not start without them.
+		var mappings []object
+		for _, region := range catalog.ZonalRegions() {
+			mappings = append(mappings, object{"location": region, "zones": []string{"2", "3", "1"}})
+		}
+		answer["resourceTypes"] = []object{{"resourceType": "virtualMachines", "zoneMappings": mappings}}
+	}
+	return answer, nil
 }
 
 func (a *API) permissions(r request) (any, error) {
