@@ -30,15 +30,16 @@ seal_over() {
   layers=("$@" "${layers[@]}")
 }
 
-# publish REPOSITORY TAG [ENTRYPOINT [COMMAND]]
+# publish REPOSITORY TAG [ENTRYPOINT [COMMAND]] gives the image the variables in `environment`.
+environment=(PATH=/usr/local/bin:/usr/sbin:/usr/bin:/bin)
 publish() {
-  local config layer digests='' descriptions='' process
+  local config layer digests='' descriptions='' process variables
   for layer in "${layers[@]}"; do
     digests+=${digests:+,}\"$layer\"
     descriptions+=${descriptions:+,}$(describe layer.v1.tar "$layer")
   done
-  printf -v process '{"Env":["PATH=%s"],"Entrypoint":[%s],"Cmd":[%s]}' \
-    /usr/local/bin:/usr/sbin:/usr/bin:/bin "${3:+\"$3\"}" "${4:+\"$4\"}"
+  printf -v variables '"%s",' "${environment[@]}"
+  printf -v process '{"Env":[%s],"Entrypoint":[%s],"Cmd":[%s]}' "${variables%,}" "${3:+\"$3\"}" "${4:+\"$4\"}"
   printf '{"architecture":"amd64","os":"linux","config":%s,"rootfs":{"type":"layers","diff_ids":[%s]}}' \
     "$process" "$digests" >blob
   config=$(store blob)

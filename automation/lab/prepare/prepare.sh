@@ -76,6 +76,8 @@ sidecars() {
     $from/node-driver-registrar/cmd/csi-node-driver-registrar $from/livenessprobe/cmd/livenessprobe
 }
 
+attacher() { build "$tools" ./attacher; }
+
 # A cloud image without a container runtime. Debian 13 has the last systemd that runs on cgroup v1.
 base() {
   debootstrap --variant=minbase trixie . >../base.log
@@ -164,6 +166,8 @@ step flannel flanneld
 inputs=("$tools/go.mod")
 step cloud-provider cloud_provider
 step sidecars sidecars
+inputs=("$tools"/{go.mod,attacher})
+step attacher attacher
 inputs=("$here/tools/disk-driver")
 step disk-driver disk_driver
 inputs=("$here/tools/containerd")
@@ -178,5 +182,5 @@ inputs=("$here"/{packages,packages-kubernetes.sh,repository.sh} "$cache/key" "$c
 step packages script packages-kubernetes.sh
 inputs=("$here"/{image.sh,images.sh} "$cache"/stamps/{base,flannel,coredns,standin})
 step images-common script images.sh
-inputs=("$here"/{image.sh,images-azure.sh} "$cache"/stamps/{base,standin,cloud-provider,disk-driver,sidecars} "$cache/tls")
+inputs=("$here"/{image.sh,images-azure.sh} "$cache"/stamps/{base,standin,cloud-provider,disk-driver,sidecars,attacher} "$cache/tls")
 step images-azure script images-azure.sh

@@ -1,8 +1,10 @@
-// Package balancer forwards TCP by the rules, probes and pools of the simulated load balancers.
+// Package balancer carries traffic by the rules, probes and pools of the simulated load balancers. A plain
+// rule is a TCP proxy. One with a floating IP is a route, so that its packets arrive unchanged.
 package balancer
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -17,24 +19,32 @@ import (
 
 const dialTimeout = 10 * time.Second
 
-// Balancer stands for all load balancers. Their frontend addresses must be local.
+// Balancer stands for all load balancers. The frontend addresses of plain rules must be local.
 type Balancer struct {
-	logf func(format string, args ...any)
+	logf   func(format string, args ...any)
+	router *router
 
 	mutex     sync.Mutex
-	frontends map[netip.AddrPort]*frontend
+	frontends map[port]*frontend
+}
+
+type port struct {
+	address  netip.AddrPort
+	protocol string
 }
 
 // A frontend is one rule. The Balancer's mutex guards it and its members.
 type frontend struct {
+	rule simulator.BalancingRule
+	// listener is nil for a floating IP.
 	listener net.Listener
 	internal bool
 	members  []*member
 	turn     int
 }
 
-// A member's probe and flows last until it leaves the pool. As on a Standard load balancer, a
-// failed probe stops only new flows.
+// A member's probe, and the flows of a plain rule, last until it leaves the pool. As on a Standard load
+// balancer, a failed probe stops only new flows.
 type member struct {
 	backend netip.AddrPort
 	probe   simulator.Probe
@@ -44,50 +54,73 @@ type member struct {
 }
 
 // New returns a balancer without rules. logf is told of refusals and of changes in health.
-func New(logf func(format string, args ...any)) *Balancer {
-	return &Balancer{logf: logf, frontends: map[netip.AddrPort]*frontend{}}
+func New(kernel Kernel, logf func(format string, args ...any)) *Balancer {
+	return &Balancer{logf: logf, router: &router{kernel: kernel}, frontends: map[port]*frontend{}}
 }
 
-// Close ends all flows.
-func (b *Balancer) Close() { _ = b.Configure(nil) } // Only a new rule can fail.
+// Close ends all flows, and takes its routes out of the kernel.
+func (b *Balancer) Close() error {
+	err := b.Configure(nil)
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	return errors.Join(err, b.router.close())
+}
 
 // Configure replaces the configuration. What stays the same keeps its flows and its health.
 func (b *Balancer) Configure(balancers []simulator.LoadBalancer) error {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	wanted := map[netip.AddrPort]bool{}
+	wanted := map[port]bool{}
 	for _, lb := range balancers {
 		for _, rule := range lb.Rules {
-			wanted[rule.Frontend] = true
+			wanted[portOf(rule)] = true
 			if err := b.apply(rule, lb.Internal); err != nil {
 				return fmt.Errorf("rule %s of load balancer %s: %w", rule.Name, lb.Name, err)
 			}
 		}
 	}
-	for address, f := range b.frontends {
-		if !wanted[address] {
-			f.listener.Close()
-			b.setMembers(f, simulator.BalancingRule{})
-			delete(b.frontends, address)
+	for key := range b.frontends {
+		if !wanted[key] {
+			b.remove(key)
 		}
 	}
-	return nil
+	return b.router.program(b.frontends)
+}
+
+func portOf(rule simulator.BalancingRule) port {
+	return port{rule.Frontend, strings.ToLower(rule.Protocol)}
+}
+
+func (b *Balancer) remove(key port) {
+	f := b.frontends[key]
+	if f.listener != nil {
+		f.listener.Close()
+	}
+	b.setMembers(f, simulator.BalancingRule{})
+	delete(b.frontends, key)
 }
 
 func (b *Balancer) apply(rule simulator.BalancingRule, internal bool) error {
-	if !strings.EqualFold(rule.Protocol, "Tcp") {
-		return fmt.Errorf("the lab forwards only Tcp, not %s", rule.Protocol)
+	key := portOf(rule)
+	if key.protocol != "tcp" && (key.protocol != "udp" || !rule.FloatingIP) {
+		return fmt.Errorf("the lab forwards Tcp, and Udp to a floating IP, but not %s", rule.Protocol)
 	}
-	f := b.frontends[rule.Frontend]
+	if f := b.frontends[key]; f != nil && f.rule.FloatingIP != rule.FloatingIP {
+		b.remove(key)
+	}
+	f := b.frontends[key]
 	if f == nil {
-		listener, err := net.Listen("tcp", rule.Frontend.String())
-		if err != nil {
-			return err
+		f = &frontend{internal: internal}
+		if !rule.FloatingIP {
+			var err error
+			if f.listener, err = net.Listen("tcp", rule.Frontend.String()); err != nil {
+				return err
+			}
+			go b.accept(f)
 		}
-		f = &frontend{listener: listener, internal: internal}
-		b.frontends[rule.Frontend] = f
-		go b.accept(f)
+		b.frontends[key] = f
 	}
+	f.rule = rule
 	b.setMembers(f, rule)
 	return nil
 }

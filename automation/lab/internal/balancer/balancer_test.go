@@ -11,7 +11,7 @@ import (
 func TestOnlyAnInternalBalancerRefusesItsOwnHealthyMember(t *testing.T) {
 	first := &member{backend: netip.MustParseAddrPort("10.0.0.4:6443"), healthy: true}
 	joining := &member{backend: netip.MustParseAddrPort("10.0.0.5:6443")}
-	b, members := New(t.Logf), []*member{first, joining}
+	b, members := New(nil, t.Logf), []*member{first, joining}
 	internal, public := &frontend{internal: true, members: members}, &frontend{members: members}
 
 	assert.Nil(t, b.choose(internal, first.backend.Addr()))

@@ -23,6 +23,9 @@ func (b *Balancer) watch(m *member) {
 		} else if m.inPool.Err() == nil && (answered || streak >= m.probe.Threshold) {
 			m.healthy, streak = healthy, 0
 			b.logf("the probe of %s says healthy=%t", m.backend, healthy)
+			if err := b.router.program(b.frontends); err != nil {
+				b.logf("%v", err)
+			}
 		}
 		b.mutex.Unlock()
 		select {

@@ -105,7 +105,8 @@ func (b *boot) path(name string) string { return fmt.Sprintf("/proc/%d/root%s", 
 func (b *boot) command(ctx context.Context, folder string, arguments ...string) *exec.Cmd {
 	command := exec.CommandContext(ctx, "nsenter", append([]string{"--target", strconv.Itoa(b.process.Pid), "--all", "--root",
 		"--wd=" + b.path(folder), "setpriv", "--bounding-set", boundingSet}, arguments...)...)
-	command.Env = []string{"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "LANG=C.UTF-8"}
+	command.Env = []string{"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "LANG=C.UTF-8",
+		"AZKUBE_METADATA_ADDRESS=" + MetadataAddress}
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
 	return command

@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"syscall"
 
@@ -70,7 +69,7 @@ func (h *host) start() error {
 	command := exec.Command("bash", h.path("boot.sh"), h.site.cache, h.folder, h.Name,
 		fmt.Sprintf("%s/%d", h.PrivateIP, h.Subnet.Bits()), gateway.String())
 	for _, d := range h.disks {
-		command.Args = append(command.Args, fmt.Sprintf("%d:%s", d.lun, d.device.Name()))
+		command.Args = append(command.Args, fmt.Sprintf("%d:%s", d.LUN, d.device.Name()))
 	}
 	command.Env = []string{"PATH=/usr/sbin:/usr/bin:/sbin:/bin", "LAB_BOUNDING_SET=" + boundingSet}
 	command.Stdout, command.Stderr = console, console
@@ -107,7 +106,7 @@ func (h *host) provision() error {
 		return err
 	}
 	for _, attached := range h.DataDisks {
-		d, err := newDisk(attached.LUN)
+		d, err := h.site.storage.attach(attached)
 		if err != nil {
 			return err
 		}
@@ -145,7 +144,10 @@ func (h *host) connect(pid, gateway string) error {
 	link := h.link()
 	err := ip("link add "+link+" type veth peer name eth0 netns "+pid, "address add "+gateway+"/32 dev "+link,
 		"link set "+link+" up", fmt.Sprintf("route add %s/32 dev %s", h.PrivateIP, link))
-	for setting, value := range map[string]string{"conf/%s/proxy_arp": "1", "conf/%s/rp_filter": "1", "neigh/%s/proxy_delay": "0"} {
+	// With src_valid_mark, a host may also answer as the frontend of a flow that a load balancer gave it.
+	for setting, value := range map[string]string{
+		"conf/%s/proxy_arp": "1", "conf/%s/rp_filter": "1", "conf/%s/src_valid_mark": "1", "neigh/%s/proxy_delay": "0",
+	} {
 		err = errors.Join(err, os.WriteFile("/proc/sys/net/ipv4/"+fmt.Sprintf(setting, link), []byte(value), 0))
 	}
 	return err
@@ -172,6 +174,8 @@ func (h *host) destroy() error {
 	for _, d := range h.disks {
 		err = errors.Join(err, d.device.Close())
 	}
+	// Those that it was made with go with it. Volumes wait for their next machine.
+	err = errors.Join(err, h.site.storage.erase(h.DataDisks))
 	return errors.Join(err, os.RemoveAll(h.folder))
 }
 
@@ -187,14 +191,4 @@ func removeCgroup(root string) error {
 		err = errors.Join(err, os.Remove(folder))
 	}
 	return err
-}
-
-// ip runs commands of iproute2 in the hub.
-func ip(commands ...string) error {
-	command := exec.Command("ip", "-batch", "-")
-	command.Stdin = strings.NewReader(strings.Join(commands, "\n"))
-	if output, err := command.CombinedOutput(); err != nil {
-		return fmt.Errorf("ip %q: %w: %s", commands, err, output)
-	}
-	return nil
 }

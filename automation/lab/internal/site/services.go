@@ -4,7 +4,6 @@ package site
 
 import (
 	"crypto/tls"
-	"encoding/json"
 	"net"
 	"net/http"
 	"net/http/httputil"
@@ -14,14 +13,14 @@ import (
 	"strings"
 
 	"github.com/azkube/azkube/automation/lab/internal/registry"
-	"github.com/azkube/azkube/automation/simulator"
 )
 
 const (
 	// hubAddress is set by run.sh, and lies in the range that RFC 2544 keeps for test networks.
-	hubAddress = "198.18.0.1"
-	mirrorHost = "mirror.lab.test"
-	blobHost   = StorageAccount + ".blob.core.windows.net"
+	hubAddress   = "198.18.0.1"
+	mirrorHost   = "mirror.lab.test"
+	packagesHost = "pkgs.k8s.io"
+	blobHost     = StorageAccount + ".blob.core.windows.net"
 
 	// PackageMirror and ImageMirror are values for the mirrors setting. The public registries'
 	// names lead to the lab's images as well.
@@ -37,7 +36,7 @@ const (
 
 // serve starts what hosts would find on the internet. The certificate, from prepare.sh, has the same names.
 func (s *Site) serve() error {
-	for _, name := range []string{mirrorHost, blobHost, "registry.k8s.io", "ghcr.io", "mcr.microsoft.com"} {
+	for _, name := range []string{mirrorHost, packagesHost, managementHost, blobHost, "registry.k8s.io", "ghcr.io", "mcr.microsoft.com"} {
 		s.names.Add(name, netip.MustParseAddr(hubAddress))
 	}
 	queries, err := net.ListenPacket("udp", hubAddress+":53")
@@ -54,7 +53,8 @@ func (s *Site) serve() error {
 	routes.HandleFunc(mirrorHost+"/updates/", s.updates)
 	routes.Handle(mirrorHost+"/", http.FileServer(http.Dir(filepath.Join(s.cache, "packages"))))
 	routes.Handle(blobHost+"/", httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: EmulatorAddress}))
-	routes.HandleFunc(hubAddress+"/machines", s.inventory)
+	routes.Handle(packagesHost+"/", http.FileServer(http.Dir(filepath.Join(s.cache, "packages/kubernetes"))))
+	routes.HandleFunc(managementHost+"/", s.manage)
 
 	certificate, err := tls.LoadX509KeyPair(filepath.Join(s.cache, "tls/server.crt"), filepath.Join(s.cache, "tls/server.key"))
 	if err != nil {
@@ -86,14 +86,4 @@ func (s *Site) updates(response http.ResponseWriter, request *http.Request) {
 		path = strings.Replace(path, "/updates/", "/debian/", 1)
 	}
 	http.ServeFile(response, request, filepath.Join(s.cache, "packages", path))
-}
-
-// inventory tells the cloud controller's stand-in which machines exist.
-func (s *Site) inventory(response http.ResponseWriter, _ *http.Request) {
-	machines := map[string]simulator.Machine{}
-	for _, machine := range s.Machines() {
-		machine.CustomData = nil
-		machines[machine.Name] = machine
-	}
-	_ = json.NewEncoder(response).Encode(machines) // The stand-in asks again.
 }

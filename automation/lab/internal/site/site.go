@@ -34,6 +34,8 @@ type Site struct {
 	balancer *balancer.Balancer
 	closers  []func() error
 	stale    atomic.Bool
+	azure    atomic.Pointer[simulator.Azure]
+	storage  storage
 
 	mutex      sync.Mutex
 	hosts      map[string]*host
@@ -44,10 +46,11 @@ type Site struct {
 
 var _ simulator.Guests = (*Site)(nil)
 
-// Open starts the lab's DNS, mirror and inventory. logf is told of hosts and scripts.
+// Open starts the lab's DNS, mirrors and Azure's endpoints. logf is told of hosts and scripts.
 func Open(logf func(format string, args ...any)) (*Site, error) {
 	s := &Site{Folder: os.Getenv("LAB_RUN"), cache: os.Getenv("LAB_CACHE"), logf: logf,
-		names: resolver.New(), balancer: balancer.New(logf), hosts: map[string]*host{}}
+		names: resolver.New(), hosts: map[string]*host{}}
+	s.balancer = balancer.New(kernel{s.cache}, logf)
 	if s.Folder == "" {
 		return nil, errors.New("the lab runs only in its own namespaces: use make lab-test")
 	}
@@ -61,7 +64,7 @@ func Open(logf func(format string, args ...any)) (*Site, error) {
 			return nil, err
 		}
 	}
-	if err := s.serve(); err != nil {
+	if err := errors.Join(s.serve(), s.serveMetadata(), s.countStrays(azureMetadataAddress)); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
@@ -73,7 +76,7 @@ func (s *Site) Close() error {
 	for _, h := range s.all() {
 		problems = append(problems, h.destroy())
 	}
-	s.balancer.Close()
+	problems = append(problems, s.balancer.Close(), s.storage.close())
 	for _, closer := range s.closers {
 		problems = append(problems, closer())
 	}
@@ -124,10 +127,23 @@ func (s *Site) Kill(_ context.Context, machine simulator.Machine) error {
 	return h.destroy()
 }
 
+// SetDisks plugs in and pulls out a machine's data disks.
+func (s *Site) SetDisks(ctx context.Context, machine simulator.Machine) error {
+	h, err := s.find(machine.Name)
+	if err != nil {
+		return err
+	}
+	s.logf("%s has %d data disks", h.Name, len(machine.DataDisks))
+	return h.setDisks(ctx, machine.DataDisks)
+}
+
 // Route gives the load balancers and the DNS their configuration.
 func (s *Site) Route(_ context.Context, network simulator.Network) error {
 	for _, lb := range network.LoadBalancers {
 		for _, rule := range lb.Rules {
+			if rule.FloatingIP {
+				continue
+			}
 			if err := s.claim(rule); err != nil {
 				return err
 			}
