@@ -84,7 +84,7 @@ func (o Operator) Shrink(ctx context.Context, sets ...ScaleSet) error {
 		if err != nil {
 			return err
 		}
-		batches = append(batches, batch{set, set.choose(instances, states, len(instances)-set.Size)})
+		batches = append(batches, batch{set, set.choose(instances, nil, states, len(instances)-set.Size)})
 	}
 	return o.remove(ctx, batches...)
 }
@@ -130,7 +130,7 @@ func (o Operator) rollOnce(ctx context.Context, set ScaleSet, size, have, outdat
 	} else if spare <= 0 && len(old) > 0 {
 		return fmt.Errorf("the %d new instances are gone again: spot capacity was taken back, or something else resizes the scale set", surge)
 	}
-	if err := o.remove(ctx, batch{set, set.choose(old, states, max(0, min(spare, len(old))))}); err != nil || !atLimit {
+	if err := o.remove(ctx, batch{set, set.choose(old, set.renewedZones(instances), states, max(0, min(spare, len(old))))}); err != nil || !atLimit {
 		return err
 	}
 	return o.Azure.Scale(ctx, set.ID, size)
@@ -159,12 +159,24 @@ func (o Operator) awaitCurrent(ctx context.Context, set ScaleSet) (instances []a
 	return instances, states, err
 }
 
+// renewedZones lists the zones that have a current instance.
+func (s ScaleSet) renewedZones(instances []azure.Instance) (zones []string) {
+	for _, instance := range instances {
+		if s.current(instance) {
+			zones = append(zones, instance.Zone)
+		}
+	}
+	return zones
+}
+
 // choose picks the instances that are missed least: the broken, the cordoned, the outdated, and then
-// the newest of the fullest zone.
-func (s ScaleSet) choose(instances []azure.Instance, states map[string]nodeState, count int) []azure.Instance {
+// the newest of the fullest zone. A roll leaves its renewed zones for last: Azure refills an empty zone
+// with the next surge, and after the last removal there is none, so that zone's disks would be stranded.
+func (s ScaleSet) choose(instances []azure.Instance, renewed []string, states map[string]nodeState, count int) []azure.Instance {
 	rank := func(instance azure.Instance) int {
-		state := states[instance.Node]
-		return slices.Index([]bool{!state.ready || !instance.Running, state.cordoned, !s.current(instance), true}, true)
+		state, outdated := states[instance.Node], !s.current(instance)
+		broken, zoneWaits := !state.ready || !instance.Running, !slices.Contains(renewed, instance.Zone)
+		return slices.Index([]bool{broken, state.cordoned, outdated && zoneWaits, outdated, true}, true)
 	}
 	sorted := slices.Clone(instances)
 	slices.SortFunc(sorted, func(a, b azure.Instance) int {

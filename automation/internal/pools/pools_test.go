@@ -104,3 +104,22 @@ func TestAShrinkKeepsTheZonesEven(t *testing.T) {
 	require.NoError(t, r.Shrink(t.Context(), r.set))
 	require.Equal(t, []string{"set-000000", "set-000004", "set-000005"}, r.guests.Running())
 }
+
+// A disk cannot leave its zone, so its pod would never start again.
+func TestARollLeavesNoZoneEmptyWhereverAzurePutsTheSurge(t *testing.T) {
+	for _, preference := range []string{"'1', '2', '3'", "'2', '3', '1'", "'3', '2', '1'"} {
+		for _, size := range []int{3, 4, 5} {
+			r := newRig(t, size, &simtest.Guests{})
+			// Among the emptiest zones, the simulator takes the first that is listed.
+			r.Must("edit set {zones: [" + preference + "], " + model("new") + "}")
+			require.NoError(t, r.Roll(t.Context(), r.set))
+			instances, err := r.Instances(r.set.ID)
+			require.NoError(t, err)
+			var zones []string
+			for _, instance := range instances {
+				zones = append(zones, instance.Strs("zones")...)
+			}
+			require.Subset(t, zones, []string{"1", "2", "3"}, "%d instances, preferring %s", size, preference)
+		}
+	}
+}

@@ -33,6 +33,7 @@ func check(cluster *spec.Cluster, history distro.History) (problems spec.Problem
 	for _, name := range cluster.PoolNames() {
 		checkImage(&problems, spec.Join("pools", name), cluster.Pools[name].Image)
 		checkAutoscaledZones(&problems, spec.Join("pools", name), cluster.Pools[name])
+		checkSpareZones(&problems, spec.Join("pools", name), cluster.Pools[name])
 	}
 	return problems
 }
@@ -63,5 +64,14 @@ func checkAutoscaledZones(problems *spec.Problems, path string, pool spec.Pool) 
 		problems.Warn(path+".zones", fmt.Sprint(pool.Zones),
 			"the autoscaler cannot choose a new node's zone, so a pod may wait for one in its disk's zone: "+
 				"make a pool for each zone, or give such pods a storage class with skuName StandardSSD_ZRS")
+	}
+}
+
+// A roll's first new instance goes to a zone that has none, and one of the others ends up empty.
+func checkSpareZones(problems *spec.Problems, path string, pool spec.Pool) {
+	if pool.Kind == spec.ScaleSet && !pool.Autoscales() && 0 < pool.Count && pool.Count < len(pool.Zones) {
+		problems.Warn(path+".zones", fmt.Sprint(pool.Zones),
+			"with fewer instances than zones, a roll can leave a disk in a zone without a node: list no more than %d",
+			pool.Count)
 	}
 }

@@ -186,6 +186,15 @@ func TestAnAutoscaledPoolShouldHaveOneZone(t *testing.T) {
 	assert.Contains(t, problems[0].Remedy, "a pool for each zone")
 }
 
+func TestAScaleSetShouldFillItsZones(t *testing.T) {
+	_, problems := resolve(t, settings{"pools": `{"full": {"count": 2, "zones": [1, 2]},
+		"single": {"kind": "vms", "count": 2, "zones": [1, 2, 3]}, "sparse": {"count": 2, "zones": [1, 2, 3]}}`}, today)
+	require.Len(t, problems, 1)
+	assert.True(t, problems[0].Warning)
+	assert.Equal(t, "azkube:pools.sparse.zones", problems[0].Path)
+	assert.Contains(t, problems[0].Remedy, "no more than 2")
+}
+
 func TestLabelsThatShareAnAutoscalerTagAreInvalid(t *testing.T) {
 	cluster, _ := resolve(t, settings{"pools": `{"a": {"autoscaling": {"max": 2}, "labels": {"tier": "a", "Tier": "b"}}}`}, today)
 	_, err := Kind().New(distro.Setup{Cluster: cluster})
