@@ -106,6 +106,7 @@ configuration or usage, 4 refused as unsafe, 5 stack locked. After 3, 4 and 5 no
 		a.inventoryCommand(), a.sshCommand(),
 		a.replaceCommand(), a.driftCommand(), a.recoverCommand(), a.graphCommand(),
 		a.preflightCommand(), a.statusCommand(), a.backupCommand(), a.restoreCommand(), a.certsCommand(),
+		a.verifyCommand(),
 	)
 	return root
 }

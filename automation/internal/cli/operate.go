@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -12,7 +11,6 @@ import (
 	"github.com/azkube/azkube/automation/internal/controlplane"
 	"github.com/azkube/azkube/automation/internal/deploy"
 	"github.com/azkube/azkube/automation/internal/engine"
-	"github.com/azkube/azkube/automation/internal/preflight"
 )
 
 // emit prints the document, or else the text.
@@ -32,10 +30,7 @@ func (a *app) onMasters(what string, run func(context.Context, *deploy.Stack, co
 			return err
 		}
 		if !stack.RunsScripts() {
-			reason := "the simulated masters run nothing"
-			return a.emit(struct {
-				Skipped string `json:"skipped"`
-			}{reason}, "Skipped the %s: %s.\n", what, reason)
+			return a.emitSkipped(what, "the simulated masters run nothing")
 		}
 		return engine.Classify(run(ctx, stack, cluster, args))
 	})
@@ -48,18 +43,7 @@ func (a *app) preflightCommand() *cobra.Command {
 It only reads, and exits with 4 if a check fails. A real up runs it first.`,
 		Example: "  azkube preflight -s prod",
 		RunE: a.withStack(func(ctx context.Context, stack *deploy.Stack, _ []string) error {
-			report, err := stack.Preflight(ctx)
-			if report == nil {
-				return err
-			}
-			var text strings.Builder
-			for _, check := range report {
-				fmt.Fprintln(&text, check)
-			}
-			return errors.Join(err, a.emit(struct {
-				Checks preflight.Report `json:"checks"`
-				failure
-			}{report, newFailure(err)}, "%s", &text))
+			return a.emitChecks(stack.Preflight(ctx))
 		}),
 	}
 }

@@ -26,7 +26,7 @@ func Execute(version string) int {
 	if build, known := debug.ReadBuildInfo(); known {
 		version = cmp.Or(version, build.Main.Version)
 	}
-	ctx, abort := watchSignals()
+	ctx, abort := WatchSignals()
 	return Main(ctx, Process{
 		Args: os.Args[1:], Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Version: version,
 		Terminal: term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stderr.Fd())),
@@ -34,8 +34,8 @@ func Execute(version string) int {
 	})
 }
 
-// watchSignals ends the context at the first signal, and closes abort at the second. The third ends the process.
-func watchSignals() (context.Context, <-chan struct{}) {
+// WatchSignals ends the context at the first signal, and closes abort at the second. The third ends the process.
+func WatchSignals() (context.Context, <-chan struct{}) {
 	ctx, cancel := context.WithCancel(context.Background())
 	abort, signals := make(chan struct{}), make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
