@@ -9,6 +9,7 @@ PLATFORMS ?= $(shell go env GOHOSTOS)/$(shell go env GOHOSTARCH)
 SCENARIOS := ./automation/internal/scenarios
 
 .PHONY: build engine demo test race lint golden install dist check-packages property-test lab-test lab-bench bench clean
+.PHONY: azure-test
 
 build: engine
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/azkube ./automation/cmd/azkube
@@ -56,6 +57,11 @@ lab-test: engine
 
 lab-bench: engine
 	PATH="$(CURDIR)/bin:$$PATH" automation/lab/run.sh -test.run '^$$' -test.bench Ready -test.benchtime 1x
+
+# It creates a cluster in a real subscription, which costs money. It asks first.
+azure-test: engine
+	go build -o bin/azure-test ./automation/cmd/azure-test
+	bin/azure-test -location '$(LOCATION)'
 
 bench: build
 	go test -timeout 2h -run '^$$' -bench . -benchtime 1x ./automation/internal/bench

@@ -34,6 +34,7 @@ func TestCluster(t *testing.T) {
 		c.checkInstallation(t)
 		assert.Contains(t, c.nodes(t, "")[0].Status.NodeInfo.ContainerRuntimeVersion, "containerd://2.")
 	})
+	c.step(t, "azkube verify passes, and leaves nothing", c.checkVerifyPasses)
 	c.step(t, "the prep script ran on the mounted data disk", func(t *testing.T) {
 		for _, node := range c.nodes(t, workerLabel) {
 			assert.Equal(t, "ext2/ext3\n", c.shell(t, node.Name, "cat /prepared"))

@@ -133,7 +133,8 @@ func testHealthy(t *testing.T, api kubernetes.Interface) {
 }
 
 func testPrivate(t *testing.T, api kubernetes.Interface) {
-	end := scene{Cluster: Cluster{Private: true, Timeout: shortTimeout}, faults: faults{silent: true}}.run(t.Context(), t, api)
+	private := Cluster{Private: true, Timeout: shortTimeout}
+	end := scene{Cluster: private, faults: faults{silent: true}}.run(t.Context(), t, api)
 	end.expect(t, map[string]string{"load-balancer": "warning .*internal address.*inside the virtual network"})
 	assert.Equal(t, "true", end.services[serviceName].Annotations[internalAnnotation])
 }
