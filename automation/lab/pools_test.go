@@ -3,6 +3,7 @@
 package lab
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	core "k8s.io/api/core/v1"
 	policy "k8s.io/api/policy/v1"
 	meta "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/azkube/azkube/infra/spec"
@@ -21,6 +23,7 @@ import (
 func TestPools(t *testing.T) {
 	c := newCluster(t, 1, 2)
 	c.step(t, "install", c.up)
+	c.step(t, "status names a dead add-on", c.checkDeadAddon)
 	c.step(t, "a disruption budget blocks a shrink", c.checkBlockedShrink)
 	c.step(t, "a roll brings new labels, on a rotated token", func(t *testing.T) {
 		before := c.joinTokens(t)
@@ -87,12 +90,43 @@ func (c *cluster) checkBlockedShrink(t *testing.T) {
 	requireGuarded()
 	for _, node := range c.nodes(t, workerLabel) {
 		assert.False(t, node.Spec.Unschedulable, "%s stays cordoned", node.Name)
+		assert.NotContains(t, node.Labels, core.LabelNodeExcludeBalancers, node.Name)
 	}
 
 	require.NoError(t, budgets.Delete(t.Context(), "all", meta.DeleteOptions{}))
 	c.config.Timeouts.Update = 0
 	c.up(t)
+	// The cloud controller deletes no single VM's Node, so this shows that azkube does.
 	c.requireWhole(t)
+	for _, node := range c.nodes(t, "!"+workerLabel) {
+		assert.Contains(t, node.Labels, core.LabelNodeExcludeBalancers, "%s has lost kubeadm's label", node.Name)
+	}
+}
+
+// checkDeadAddon gives the disk driver's provisioner an image that does not exist, and then its own again.
+func (c *cluster) checkDeadAddon(t *testing.T) {
+	daemonSets := c.api.AppsV1().DaemonSets(meta.NamespaceSystem)
+	original, err := daemonSets.Get(t.Context(), "disk-csi-controller", meta.GetOptions{})
+	require.NoError(t, err)
+	container := original.Spec.Template.Spec.Containers[1]
+	setImage := func(image string) {
+		patch := fmt.Appendf(nil, `{"spec": {"template": {"spec": {"containers": [{"name": %q, "image": %q}]}}}}`, container.Name, image)
+		_, err := daemonSets.Patch(t.Context(), original.Name, types.StrategicMergePatchType, patch, meta.PatchOptions{})
+		require.NoError(t, err)
+	}
+
+	setImage("registry.k8s.io/missing:1")
+	eventually(t, func(retry *assert.CollectT) {
+		status, err := c.azkube(t, "status")
+		assert.Error(retry, err)
+		assert.Regexp(retry, `disk-csi-controller: pod \S+ on \S+ `+container.Name+`: (ErrImagePull|ImagePullBackOff)`, status)
+	})
+	setImage(container.Image)
+	eventually(t, func(retry *assert.CollectT) {
+		status, err := c.azkube(t, "status")
+		assert.NoError(retry, err)
+		assert.Regexp(retry, `disk-csi-controller +healthy +1 of 1`, status)
+	})
 }
 
 // spreadPods starts a Deployment whose host port keeps its pods on different workers.

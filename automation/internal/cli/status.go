@@ -24,7 +24,7 @@ type statusDocument struct {
 
 func (a *app) statusCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "status", Short: "Show the masters, etcd, the nodes and when certificates expire", Args: cobra.NoArgs,
+		Use: "status", Short: "Show the masters, etcd, the nodes, the add-ons and when certificates expire", Args: cobra.NoArgs,
 		Long:    "Ask the masters through Azure, which needs no route to the cluster. It exits with 1 if anything is unhealthy.",
 		Example: "  azkube status -s prod",
 		RunE: a.onMasters("status", func(ctx context.Context, stack *deploy.Stack, cluster controlplane.Cluster, _ []string) error {
@@ -75,9 +75,20 @@ func (d statusDocument) String() string {
 	for _, nodes := range d.Nodes {
 		fmt.Fprintf(table, "%s\t%d of %d\t%s\n", nodes.Pool, nodes.Ready, nodes.Count, nodes.Version)
 	}
+	if len(d.Addons) > 0 {
+		fmt.Fprintln(table, "\nADD-ON\tHEALTH\tREADY")
+	}
+	for _, addon := range d.Addons {
+		fmt.Fprintf(table, "%s\t%s\t%d of %d\n", addon.Name, health[addon.Healthy()], addon.Ready, addon.Count)
+		if !addon.Healthy() {
+			notes = append(notes, addon.Name+": "+addon.Problem)
+		}
+	}
 	_ = table.Flush() // A builder takes any write.
 	if len(d.Nodes) == 0 {
 		notes = append(notes, "No master reaches the Kubernetes API.")
+	} else if len(d.Addons) == 0 {
+		notes = append(notes, "No master reports the add-ons. Those that an older azkube set up do so after their next upgrade.")
 	}
 	if len(d.NotReady) > 0 {
 		notes = append(notes, "Not Ready: "+strings.Join(d.NotReady, ", "))

@@ -169,6 +169,26 @@ func TestStatusBelievesAHealthyMasterAndNamesTheOthers(t *testing.T) {
 	require.Equal(t, controlplane.Master{Name: "shop-master-2-aaaaaa", Error: "its VM is gone: run azkube up"}, status.Masters[2])
 }
 
+func TestADeadAddonMakesTheClusterUnhealthy(t *testing.T) {
+	r := newRig(t)
+	answer := func(more string) simulator.Result {
+		return simulator.Result{Stdout: `{"healthy":true,"etcd":[{"healthy":true}],"nodes":[{"count":3,"ready":3}]` + more + `}`}
+	}
+	r.answers["0 status"], r.answers["1 status"], r.answers["2 status"] = answer(""), answer(""), answer("")
+	for addons, healthy := range map[string]bool{
+		``: true,
+		`,"addons":[{"name":"flannel","count":3,"ready":3,"problem":null}]`:          true,
+		`,"addons":[{"name":"flannel","count":3,"ready":2,"problem":"no pod on a"}]`: false,
+	} {
+		// The other two have the program of a release that reports none.
+		r.answers["1 status"] = answer(addons)
+		status, err := r.Status(t.Context())
+		require.NoError(t, err)
+		require.Equal(t, healthy, status.Healthy(), addons)
+		require.Equal(t, addons == "", len(status.Addons) == 0)
+	}
+}
+
 func TestALockOnlyLeavesTheRunCommandBehind(t *testing.T) {
 	r := newRig(t)
 	r.world.Must("new lock")

@@ -30,6 +30,8 @@ type View struct {
 	Nodes []NodeGroup `json:"nodes"`
 	// NotReady names 20 nodes at most, since Azure passes on only 4 KB.
 	NotReady []string `json:"notReady"`
+	// Addons is empty if the masters' program is of a release that reports none.
+	Addons []Addon `json:"addons"`
 }
 
 // Member is one of etcd's. Its Role is leader, voter or learner.
@@ -47,11 +49,24 @@ type NodeGroup struct {
 	Ready   int    `json:"ready"`
 }
 
-// Healthy reports whether every master, member and node is.
+// Addon is one DaemonSet, with its pods on the nodes that are Ready.
+type Addon struct {
+	Name  string `json:"name"`
+	Count int    `json:"count"`
+	Ready int    `json:"ready"`
+	// Problem names a pod that fails, or a lease that no pod holds.
+	Problem string `json:"problem,omitempty"`
+}
+
+// Healthy reports whether the add-on has no problem.
+func (a Addon) Healthy() bool { return a.Problem == "" }
+
+// Healthy reports whether every master, member, node and add-on is.
 func (s Status) Healthy() bool {
 	return len(s.Etcd) > 0 && len(s.Nodes) > 0 && len(s.NotReady) == 0 &&
 		!slices.ContainsFunc(s.Masters, func(m Master) bool { return !m.Healthy }) &&
-		!slices.ContainsFunc(s.Etcd, func(m Member) bool { return !m.Healthy })
+		!slices.ContainsFunc(s.Etcd, func(m Member) bool { return !m.Healthy }) &&
+		!slices.ContainsFunc(s.Addons, func(a Addon) bool { return !a.Healthy() })
 }
 
 // Status asks all the masters at once.
@@ -84,6 +99,10 @@ func (c Cluster) Status(ctx context.Context) (Status, error) {
 		// A master that was cut off remembers an older cluster.
 		if !trusted && (answer.Healthy || status.Etcd == nil) {
 			status.View, trusted = answer.View, answer.Healthy
+		}
+		// A gate renews the program only on the master where it runs.
+		if answer.Healthy && status.Addons == nil {
+			status.Addons = answer.Addons
 		}
 	}
 	for _, name := range c.Settled {

@@ -26,7 +26,7 @@ func (i *installation) gate(facts distro.Facts, more []file, command ...string) 
 		configFile("init.yaml", initial), configFile("join.yaml", join), configFile("azure.json", cloud),
 		program(nodeProgram, append(i.masterSettings(facts), distro.Variable{Name: "cluster_name", Value: i.cluster.Name}),
 			"common", "packages", "install", "join", "etcd", "nodes", "balancers", "drain", "controlplane", "upgrade",
-			"member", "gates", "backup", "certificates", "master"))
+			"member", "addons", "departed", "gates", "backup", "certificates", "master"))
 	return installAndRun(append(files, more...), command...), nil
 }
 

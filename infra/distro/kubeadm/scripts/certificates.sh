@@ -9,12 +9,14 @@ status() {
 	step "read the state"
 	if is_healthy; then healthy=true; fi
 	read_nodes || nodes=null
+	if [[ $nodes == null ]] || ! read_addons '.ready or .usable'; then addons=null; fi
 	jq --compact-output --arg node "$node" --argjson healthy "$healthy" --arg version "$(cat "$state/member" || true)" \
-		--arg expires "$(first_expiry)" --slurpfile etcd <(describe_members) '{
+		--arg expires "$(first_expiry)" --slurpfile etcd <(describe_members) --argjson addons "$addons" '{
 		name: $node, healthy: $healthy, version: $version, certificatesExpire: (if $expires == "" then null else $expires end),
 		etcd: (if $etcd == [] then null else $etcd end),
 		nodes: (if . then map(.pool //= if .master then "(masters)" else "(other)" end) | group_by([.pool, .version]) |
 			map({pool: .[0].pool, version: .[0].version, count: length, ready: map(select(.ready)) | length}) else null end),
+		addons: ($addons | if . then map({name, count, ready, problem: .problem[:160]}) else null end),
 		notReady: [.[]? | select(.ready | not).name][:20]}' <<<"$nodes" >&3
 }
 

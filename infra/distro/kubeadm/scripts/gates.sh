@@ -10,6 +10,8 @@ configure() {
 	done
 	apply_configuration
 	await_usable
+	# In a cluster that has settled before, the last gate may have no reason to run.
+	[[ ! -e $config/roster.json ]] || await_addons '.master and .usable'
 }
 
 # token_secret POOL TOKEN
@@ -46,32 +48,41 @@ apply() {
 }
 
 settle() {
-	local name leaving=()
+	local name leaving=() living=()
 	take_lock
+	unwatch_departed
 	address=$(own_address)
 	step "wait for the nodes"
 	await 120 "the API does not answer" readmit_nodes
-	retry 900 roster_is_present || fail "after 15 minutes these are not Ready: $absent. Each machine has its log in $log"
+	retry 900 roster_is_present ||
+		fail "after 15 minutes these are not Ready: $absent. Each machine has its log in $log.$(suspect_addons)"
 	step "check the members of etcd"
 	retry 120 roster_votes || fail "$absent is not a healthy member: start that machine, or run azkube replace on it"
 
-	# Nodes that somebody else joined are none of ours.
-	mapfile -t leaving < <(jq -r --slurpfile roster "$config/roster.json" --arg masters "${node%-*-*}" '$roster[0] as $roster |
-		.[] | select(.pool or (.name | test("^" + $masters + "-[0-9]+-[0-9a-f]{6}$"))) | .name |
-		select(IN($roster.masters[], $roster.workers[]) or (.[:-6] | IN($roster.scaleSets[].prefix)) | not)' <<<"$nodes")
+	find_leaving
+	await_addons .usable "${leaving[@]}"
+
+	# The cloud controller may have deleted some during that wait.
+	find_leaving
 	drain_nodes "${leaving[@]}"
 	remove_members_except in_roster
-	# A running kubelet never registers again, and the change may yet be reverted. So a living worker
-	# stays cordoned until the cloud controller sees that its machine is gone.
 	for name in "${leaving[@]}"; do
-		if node_is "$name" master || ! node_is "$name" alive; then delete_nodes "$name"; fi
+		if node_is "$name" master || ! node_is "$name" alive; then delete_nodes "$name"; else living+=("$name"); fi
 	done
+	watch_departed "${living[@]}"
 	withdraw_tokens
 	if [[ $cni != none ]]; then
 		step "wait for the cluster's DNS"
 		await 300 "no CoreDNS pod is ready" dns_is_ready
 		await 60 "the API refuses" spread_dns
 	fi
+}
+
+# Sets leaving. Nodes that somebody else joined are none of ours.
+find_leaving() {
+	mapfile -t leaving < <(jq -r --slurpfile roster "$config/roster.json" --arg masters "${node%-*-*}" '$roster[0] as $roster |
+		.[] | select(.pool or (.name | test("^" + $masters + "-[0-9]+-[0-9a-f]{6}$"))) | .name |
+		select(IN($roster.masters[], $roster.workers[]) or (.[:-6] | IN($roster.scaleSets[].prefix)) | not)' <<<"$nodes")
 }
 
 in_roster() {

@@ -2,14 +2,14 @@
 
 main() {
 	case ${1:-} in
-	member | configure | settle | status | snapshot | stage | leave | restore | renew)
+	member | configure | settle | status | snapshot | stage | leave | restore | renew | forget_departed)
 		open_log
 		"$@"
 		;;
 	*)
 		cat >&2 <<-USAGE
 			Usage: azkube-node COMMAND, as root. The log is $log.
-			  status      print this master's health, etcd's members and the nodes, as JSON
+			  status      print this master's health, etcd's members, the nodes and the add-ons, as JSON
 			  snapshot    save etcd in $snapshots, and in the backup container if there is one
 			  renew       renew this master's certificates
 			To restore by hand, in this order:

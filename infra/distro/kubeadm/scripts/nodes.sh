@@ -35,7 +35,8 @@ is_usable() {
 
 await_usable() {
 	step "wait until the node is Ready"
-	await 600 "it is not: look at the pod network's and cloud-node-manager's pods in kube-system" is_usable
+	retry 600 is_usable ||
+		fail "after 600 s, it is not: look at the pod network's and cloud-node-manager's pods in kube-system.$(suspect_addons)"
 }
 
 # Undoes our own cordons and exclusions, also those of an interrupted run, and nobody else's.

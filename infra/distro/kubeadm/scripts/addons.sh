@@ -1,0 +1,75 @@
+# The add-ons' health: their pods on the nodes that work, and their leaders.
+
+# expected_addons prints each DaemonSet's name and leases, as JSON. The autoscaler is there only at times.
+expected_addons() {
+	jq --null-input --arg cni "$cni" '
+		{flannel: [{name: "flannel"}],
+			cilium: [{name: "cilium"}, {name: "cilium-operator", leases: ["cilium-operator-resource-lock"]}]}[$cni] + [
+		{name: "cloud-node-manager"},
+		{name: "cloud-controller-manager", leases: ["cloud-controller-manager"]},
+		{name: "disk-csi-node"},
+		{name: "disk-csi-controller",
+			leases: ["disk-csi-azure-com", "external-attacher-leader-disk-csi-azure-com", "external-resizer-disk-csi-azure-com"]},
+		{name: "cluster-autoscaler", leases: ["cluster-autoscaler"], optional: true}]'
+}
+
+# read_addons CONDITION [NAME...] sets addons to a JSON list with name, count, ready, and perhaps problem
+# or outdated. It counts the pods on our nodes that meet the jq condition, except the named ones.
+read_addons() {
+	local objects
+	objects=$(kube --namespace kube-system get daemonsets,pods --selector azkube.io/addon --output json &&
+		kube --namespace kube-system get leases --output json) || return
+	addons=$(TZ=UTC jq -cs --slurpfile expected <(expected_addons) --slurpfile nodes <(echo "$nodes") '
+		def age: now - (sub("\\.[0-9]+"; "") | fromdate);
+		def is_ready: .metadata.deletionTimestamp == null and any(.status.conditions[]?; .type == "Ready" and .status == "True");
+		# A container without a readiness probe is Ready between two crashes.
+		def container_problem:
+			if .state.waiting.reason | . and . != "PodInitializing" then
+				[.state.waiting.reason, (.lastState.terminated.exitCode // empty | "exit code \(.)"), .state.waiting.message // empty] | join(", ")
+			elif (.state.terminated.exitCode // 0) != 0 then "ended with exit code \(.state.terminated.exitCode)"
+			elif .lastState.terminated and .state.running and (.state.running.startedAt | age) < 10 then "has just restarted"
+			else empty end;
+		def pod_problem: "pod \(.metadata.name) on \(.spec.nodeName): " + first(
+			(.status | .initContainerStatuses[]?, .containerStatuses[]? | "\(.name): \(container_problem)"),
+			(select(is_ready | not) | .status.reason // "not ready"));
+		def is_rolled_out: .status.observedGeneration == .metadata.generation and
+			(.status.updatedNumberScheduled // 0) == .status.desiredNumberScheduled;
+		def is_held: (.holderIdentity // "") != "" and .renewTime and (.renewTime | age) < .leaseDurationSeconds;
+
+		[.[].items[]] as $objects | [$objects[] | select(.kind == "Lease" and (.spec | is_held)).metadata.name] as $held |
+		[$expected[0][] | . as $addon |
+			[$objects[] | select(.kind == "DaemonSet" and .metadata.name == $addon.name)][0] as $set |
+			select($set or ($addon.optional | not)) |
+			[$nodes[0][] | select(.master or ($set.spec.template.spec.nodeSelector["node-role.kubernetes.io/control-plane"] | not))] as $hosts |
+			[$hosts[] | select((.master or .pool) and ('"$1"') and (.name | IN($ARGS.positional[]) | not)).name] as $counted |
+			[$objects[] | select(.kind == "Pod" and .metadata.labels["k8s-app"] == $addon.name)] as $all |
+			INDEX($all[]; .spec.nodeName) as $pods |
+			[$counted[] | if $pods[.] then $pods[.] | pod_problem else "no pod on \(.)" end] as $problems |
+			# An unready pod on a node that does not count can hold a rollout up for good.
+			(any($hosts[]; .alive | not) or any($all[]; (is_ready | not) and (.spec.nodeName | . and (IN($counted[]) | not)))) as $stalled | {
+				name, count: ($counted | length), ready: (($counted | length) - ($problems | length)),
+				problem: (if $set == null then "its DaemonSet is gone"
+					else $problems[0] // ((.leases // []) - $held | .[0] // empty | "nothing holds its lease \(.)") // null end),
+				outdated: (($stalled | not) and ($set | is_rolled_out | not))}]' --args "${@:2}" <<<"$objects")
+}
+
+# addon_problems prints what read_addons found wrong, in one line.
+addon_problems() {
+	jq -r 'map(select(.problem or .outdated) | "\(.name): \(.problem // "its rollout has not ended" | .[:240])") | join("; ")' <<<"$addons"
+}
+
+addons_are_ready() {
+	problems="the API does not answer"
+	read_nodes && read_addons "$@" && problems=$(addon_problems) && [[ -z $problems ]]
+}
+
+# await_addons CONDITION [NAME...]
+await_addons() {
+	step "wait for the add-ons"
+	retry 600 addons_are_ready "$@" || fail "after 10 minutes, $problems. Their pods and logs are in kube-system"
+}
+
+# suspect_addons prints a sentence on the failing add-ons, if any, since they keep a node from being Ready.
+suspect_addons() {
+	addons_are_ready .alive || echo " Also: $problems"
+}
