@@ -15,6 +15,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/azkube/azkube/infra/distro"
+	"github.com/azkube/azkube/infra/distro/kubeadm/internal/addons"
 	"github.com/azkube/azkube/internal/testprogram"
 )
 
@@ -146,6 +147,14 @@ func TestUsersTextStaysText(t *testing.T) {
 	require.NoError(t, yaml.Unmarshal([]byte(second), &cluster))
 	assert.Contains(t, cluster.APIServer.ExtraArgs, distro.Variable{Name: "oidc-client-id", Value: `a"b:$(false)&{`})
 	assert.Contains(t, load(t, root+configDir+"addons.yaml"), `"a: b # $(false) 'c'"`)
+}
+
+func TestEachNodeStatesItsOwnDataDisks(t *testing.T) {
+	r := render(t, distro.ScratchVault{}, settings{
+		"pools": `{"general": {"dataDisks": [{"sizeGb": 8, "mountPath": "/data"}, {"sizeGb": 8}]}}`,
+	})
+	assert.Equal(t, "1\n", load(t, unpack(t, r.member.Source)+addons.OwnDisksPath), "etcd's")
+	assert.Equal(t, "2\n", load(t, unpack(t, r.worker.Script.Source)+addons.OwnDisksPath), "mounted or not")
 }
 
 func TestTheRosterHasNoNullList(t *testing.T) {

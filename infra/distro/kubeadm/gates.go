@@ -24,10 +24,16 @@ func (i *installation) gate(facts distro.Facts, more []file, command ...string) 
 	}
 	files := append(i.installFiles(nodeprep.Master(i.cluster.Masters)),
 		configFile("init.yaml", initial), configFile("join.yaml", join), configFile("azure.json", cloud),
+		ownDisksFile(min(1, i.cluster.Masters.EtcdDisk.SizeGB)),
 		program(nodeProgram, append(i.masterSettings(facts), distro.Variable{Name: "cluster_name", Value: i.cluster.Name}),
 			"common", "packages", "install", "join", "etcd", "nodes", "balancers", "drain", "controlplane", "upgrade",
 			"member", "addons", "departed", "gates", "backup", "certificates", "master"))
 	return installAndRun(append(files, more...), command...), nil
+}
+
+// ownDisksFile tells the disk driver how many of the machine's slots are taken.
+func ownDisksFile(count int) file {
+	return file{addons.OwnDisksPath, "0644", strconv.Itoa(count) + "\n"}
 }
 
 func (i *installation) MemberGate(facts distro.Facts, member distro.Member) (distro.Script, error) {

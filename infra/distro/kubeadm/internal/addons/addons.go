@@ -32,6 +32,8 @@ const (
 const (
 	// AddonLabel is on every object, and holds the name of its add-on.
 	AddonLabel = "azkube.io/addon"
+	// OwnDisksPath is where a node states how many data disks its machine was made with.
+	OwnDisksPath = "/etc/azkube/data-disks"
 	// Kinds lists, for kubectl, every kind of object that an add-on can hold.
 	Kinds = "daemonsets,configmaps,serviceaccounts,roles,rolebindings,clusterroles,clusterrolebindings," +
 		"csidrivers,storageclasses,poddisruptionbudgets"
@@ -127,6 +129,7 @@ func (a addon) render(out *strings.Builder, o Options) error {
 			return "app.kubernetes.io/managed-by: azkube, " + AddonLabel + ": " + a.name
 		},
 		"cloudConfigPath": func() string { return CloudConfigPath },
+		"ownDisksPath":    func() string { return OwnDisksPath },
 		"discoveryTag":    func() string { return discoveryTag },
 	}).ParseFS(manifests, "manifests/"+file, "manifests/parts.tmpl")
 	if err != nil {

@@ -76,6 +76,13 @@ rules:
       # It learns the node's zone and size from instance metadata, and needs no role in Azure.
       - name: azuredisk
         image: {{image "mcr.microsoft.com/oss/v2/kubernetes-csi/azuredisk-csi" .Release.DiskCSI}}
+        # It offers all the slots of the node's size, even those that the node's own data disks take.
+        # Their number differs from node to node, so it comes from a file, which older nodes lack.
+        command:
+        - /bin/sh
+        - -c
+        - read -r own <{{ownDisksPath}}; exec /azurediskplugin "$@" --reserved-data-disk-slot-num="${own:-0}"
+        - azurediskplugin
         args:
         - --endpoint=unix:///csi/csi.sock
         - --nodeid=$(KUBE_NODE_NAME)
@@ -97,6 +104,7 @@ rules:
         - {name: devices, mountPath: /dev}
         - {name: scsi-devices, mountPath: /sys/bus/scsi/devices}
         - {name: device-classes, mountPath: /sys/class}
+        - {name: own-disks, mountPath: {{ownDisksPath}}, readOnly: true}
         - {{template "cloudConfigMount"}}
       - name: registrar
         image: {{image "mcr.microsoft.com/oss/v2/kubernetes-csi/csi-node-driver-registrar" "v2.17.0"}}
@@ -117,6 +125,7 @@ rules:
       - {name: devices, hostPath: {path: /dev, type: Directory}}
       - {name: scsi-devices, hostPath: {path: /sys/bus/scsi/devices, type: Directory}}
       - {name: device-classes, hostPath: {path: /sys/class, type: Directory}}
+      - {name: own-disks, hostPath: {path: {{ownDisksPath}}, type: FileOrCreate}}
       - {{template "cloudConfigVolume"}}
 
 {{- define "livenessImage"}}{{image "mcr.microsoft.com/oss/v2/kubernetes-csi/livenessprobe" "v2.19.0"}}{{end}}
