@@ -72,7 +72,12 @@ disk_driver() { azure_programs "$here/tools/disk-driver" sigs.k8s.io/azuredisk-c
 
 sidecars() {
   local from=github.com/kubernetes-csi
-  build "$tools" $from/external-provisioner/v6/cmd/csi-provisioner $from/external-resizer/v2/cmd/csi-resizer \
+  copy_module "$tools" $from/external-provisioner/v6 "$tools"
+  # Its fallback for clusters older than 1.24 does not compile with this client-go.
+  sed -i '/= capacity.NewV1beta1InformerBridge(/d' source/cmd/csi-provisioner/csi-provisioner.go
+  build "$tools" -modfile="$PWD/edited.mod" $from/external-provisioner/v6/cmd/csi-provisioner
+  rm -r source edited.*
+  build "$tools" $from/external-resizer/v2/cmd/csi-resizer \
     $from/node-driver-registrar/cmd/csi-node-driver-registrar $from/livenessprobe/cmd/livenessprobe
 }
 
