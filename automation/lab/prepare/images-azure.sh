@@ -28,7 +28,6 @@ for program in cloud-{controller,node}-manager; do
 done
 
 install -D -t tree ../disk-driver/azurediskplugin
-install -D ../base/usr/bin/busybox tree/bin/sh
 install -Dm644 ../tls/ca.crt tree/etc/ssl/certs/ca-certificates.crt
 borrow /usr/bin/{mount,umount,findmnt} /etc/mke2fs.conf \
   /usr/sbin/{blkid,blockdev,wipefs,fsck,fsck.ext4,mkfs.ext4,dumpe2fs,resize2fs}

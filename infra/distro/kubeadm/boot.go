@@ -37,7 +37,6 @@ func (i *installation) PoolBoot(name string, facts distro.Facts) (distro.Boot, e
 		configFile("join.yaml", join),
 		configFile("patches/kubeletconfiguration+merge.yaml", fmt.Sprintf("maxPods: %d\n", pool.MaxPods)),
 		configFile("azure.json", cloud),
-		ownDisksFile(len(pool.DataDisks)),
 		program(nodeProgram, i.joinSettings(facts), "common", "packages", "install", "join", "worker"))
 	return distro.Boot{CustomData: data, Script: distro.Script{
 		Source:  installAndRun(files),

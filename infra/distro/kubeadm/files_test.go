@@ -15,7 +15,6 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/azkube/azkube/infra/distro"
-	"github.com/azkube/azkube/infra/distro/kubeadm/internal/addons"
 	"github.com/azkube/azkube/internal/testprogram"
 )
 
@@ -149,12 +148,13 @@ func TestUsersTextStaysText(t *testing.T) {
 	assert.Contains(t, load(t, root+configDir+"addons.yaml"), `"a: b # $(false) 'c'"`)
 }
 
-func TestEachNodeStatesItsOwnDataDisks(t *testing.T) {
-	r := render(t, distro.ScratchVault{}, settings{
-		"pools": `{"general": {"dataDisks": [{"sizeGb": 8, "mountPath": "/data"}, {"sizeGb": 8}]}}`,
-	})
-	assert.Equal(t, "1\n", load(t, unpack(t, r.member.Source)+addons.OwnDisksPath), "etcd's")
-	assert.Equal(t, "2\n", load(t, unpack(t, r.worker.Script.Source)+addons.OwnDisksPath), "mounted or not")
+func TestPoolsWithDataDisksKeepTheirSlotsFromVolumes(t *testing.T) {
+	manifests := func(given settings) string {
+		return load(t, unpack(t, render(t, distro.ScratchVault{}, given).configure.Source)+configDir+"addons.yaml")
+	}
+	assert.NotContains(t, manifests(nil), "reserving")
+	text := manifests(settings{"pools": `{"general": {}, "db": {"dataDisks": [{"sizeGb": 8}, {"sizeGb": 8}]}}`})
+	assert.Regexp(t, `(?s)operator: NotIn, values: \["db", \].*slot-num=0\n.*operator: In, values: \["db", \].*slot-num=2\n`, text)
 }
 
 func TestTheRosterHasNoNullList(t *testing.T) {

@@ -24,16 +24,10 @@ func (i *installation) gate(facts distro.Facts, more []file, command ...string) 
 	}
 	files := append(i.installFiles(nodeprep.Master(i.cluster.Masters)),
 		configFile("init.yaml", initial), configFile("join.yaml", join), configFile("azure.json", cloud),
-		ownDisksFile(min(1, i.cluster.Masters.EtcdDisk.SizeGB)),
 		program(nodeProgram, append(i.masterSettings(facts), distro.Variable{Name: "cluster_name", Value: i.cluster.Name}),
 			"common", "packages", "install", "join", "etcd", "nodes", "balancers", "drain", "controlplane", "upgrade",
 			"member", "addons", "departed", "gates", "backup", "certificates", "master"))
 	return installAndRun(append(files, more...), command...), nil
-}
-
-// ownDisksFile tells the disk driver how many of the machine's slots are taken.
-func ownDisksFile(count int) file {
-	return file{addons.OwnDisksPath, "0644", strconv.Itoa(count) + "\n"}
 }
 
 func (i *installation) MemberGate(facts distro.Facts, member distro.Member) (distro.Script, error) {
@@ -63,6 +57,10 @@ func (i *installation) ConfigureGate(facts distro.Facts) (distro.Script, error) 
 	var tokens []distro.Variable
 	for index, pool := range cluster.PoolNames() {
 		options.Autoscaling = options.Autoscaling || cluster.Pools[pool].Autoscales()
+		if disks := len(cluster.Pools[pool].DataDisks); disks > 0 {
+			options.PoolsWithDataDisks = append(options.PoolsWithDataDisks, pool)
+			options.MostDataDisks = max(options.MostDataDisks, disks)
+		}
 		tokens = append(tokens, distro.Variable{Name: fmt.Sprintf("AZKUBE_TOKEN_%d", index), Value: pool + "=" + i.keys.tokens[pool]})
 	}
 	manifests, err := addons.Render(options)

@@ -42,7 +42,7 @@ read_addons() {
 			select($set or ($addon.optional | not)) |
 			[$nodes[0][] | select(.master or ($set.spec.template.spec.nodeSelector["node-role.kubernetes.io/control-plane"] | not))] as $hosts |
 			[$hosts[] | select((.master or .pool) and ('"$1"') and (.name | IN($ARGS.positional[]) | not)).name] as $counted |
-			[$objects[] | select(.kind == "Pod" and .metadata.labels["k8s-app"] == $addon.name)] as $all |
+			[$objects[] | select(.kind == "Pod" and (.metadata.labels["k8s-app"] | rtrimstr("-reserving")) == $addon.name)] as $all |
 			INDEX($all[]; .spec.nodeName) as $pods |
 			[$counted[] | if $pods[.] then $pods[.] | pod_problem else "no pod on \(.)" end] as $problems |
 			# An unready pod on a node that does not count can hold a rollout up for good.

@@ -32,8 +32,6 @@ const (
 const (
 	// AddonLabel is on every object, and holds the name of its add-on.
 	AddonLabel = "azkube.io/addon"
-	// OwnDisksPath is where a node states how many data disks its machine was made with.
-	OwnDisksPath = "/etc/azkube/data-disks"
 	// Kinds lists, for kubectl, every kind of object that an add-on can hold.
 	Kinds = "daemonsets,configmaps,serviceaccounts,roles,rolebindings,clusterroles,clusterrolebindings," +
 		"csidrivers,storageclasses,poddisruptionbudgets"
@@ -49,6 +47,9 @@ type Options struct {
 	PodCIDR     netip.Prefix
 	// Autoscaling is set when any pool autoscales.
 	Autoscaling bool
+	// PoolsWithDataDisks keep MostDataDisks of each node's slots from volumes.
+	PoolsWithDataDisks []string
+	MostDataDisks      int
 	// Admins are user names to bind to cluster-admin.
 	Admins []string
 	// ImageMirror is a host, with an optional path, that replaces every image's registry.
@@ -70,6 +71,7 @@ func (o Options) addons() []addon {
 		{"cilium", o.CNI == Cilium},
 		{"cloud-provider", true},
 		{"disk-csi", true},
+		{"disk-csi-reserving", len(o.PoolsWithDataDisks) > 0},
 		{"dns-budget", true},
 		{"cluster-autoscaler", o.Autoscaling},
 		{"admins", len(o.Admins) > 0},
@@ -117,6 +119,13 @@ func MirrorImage(mirror, image string) string {
 	return mirror
 }
 
+// diskNode is a DaemonSet of the disk driver, on the nodes that are In or NotIn the pools.
+type diskNode struct {
+	Name, Version, Operator string
+	Pools                   []string
+	Reserved                int
+}
+
 func (a addon) render(out *strings.Builder, o Options) error {
 	file := a.name + ".yaml"
 	t, err := template.New(file).Funcs(template.FuncMap{
@@ -129,9 +138,11 @@ func (a addon) render(out *strings.Builder, o Options) error {
 			return "app.kubernetes.io/managed-by: azkube, " + AddonLabel + ": " + a.name
 		},
 		"cloudConfigPath": func() string { return CloudConfigPath },
-		"ownDisksPath":    func() string { return OwnDisksPath },
 		"discoveryTag":    func() string { return discoveryTag },
-	}).ParseFS(manifests, "manifests/"+file, "manifests/parts.tmpl")
+		"diskNode": func(name, operator string, reserved int) diskNode {
+			return diskNode{name, o.Release.DiskCSI, operator, o.PoolsWithDataDisks, reserved}
+		},
+	}).ParseFS(manifests, "manifests/"+file, "manifests/*.tmpl")
 	if err != nil {
 		return err
 	}

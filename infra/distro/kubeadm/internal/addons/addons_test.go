@@ -39,6 +39,9 @@ func everything(cni CNI) Options {
 		PodCIDR:     netip.MustParsePrefix("10.128.0.0/12"),
 		Autoscaling: true,
 		Admins:      []string{"alice@example.com"},
+
+		PoolsWithDataDisks: []string{"db"},
+		MostDataDisks:      2,
 	}
 }
 
@@ -144,14 +147,14 @@ func TestEveryObjectCanBeDeletedByLabel(t *testing.T) {
 
 func TestAnAddonIsEitherRenderedOrDisabled(t *testing.T) {
 	bare := everything(NoCNI)
-	bare.Autoscaling, bare.Admins = false, nil
+	bare.Autoscaling, bare.Admins, bare.PoolsWithDataDisks = false, nil, nil
 	for name, c := range map[string]struct {
 		options Options
 		on, off []string
 	}{
-		"flannel": {everything(Flannel), []string{"flannel", "cloud-provider", "disk-csi", "dns-budget", "cluster-autoscaler", "admins"}, []string{"cilium"}},
-		"cilium":  {everything(Cilium), []string{"cilium", "cloud-provider", "disk-csi", "dns-budget", "cluster-autoscaler", "admins"}, []string{"flannel"}},
-		"bare":    {bare, []string{"cloud-provider", "disk-csi", "dns-budget"}, []string{"flannel", "cilium", "cluster-autoscaler", "admins"}},
+		"flannel": {everything(Flannel), []string{"flannel", "cloud-provider", "disk-csi", "disk-csi-reserving", "dns-budget", "cluster-autoscaler", "admins"}, []string{"cilium"}},
+		"cilium":  {everything(Cilium), []string{"cilium", "cloud-provider", "disk-csi", "disk-csi-reserving", "dns-budget", "cluster-autoscaler", "admins"}, []string{"flannel"}},
+		"bare":    {bare, []string{"cloud-provider", "disk-csi", "dns-budget"}, []string{"flannel", "cilium", "disk-csi-reserving", "cluster-autoscaler", "admins"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var on []string

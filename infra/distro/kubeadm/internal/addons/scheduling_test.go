@@ -2,6 +2,7 @@ package addons
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -13,7 +14,14 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 )
 
+// runsOn takes the role master, or the name of a worker's pool.
 func runsOn(d *appsv1.DaemonSet, role string) bool {
+	if affinity := d.Spec.Template.Spec.Affinity; affinity != nil {
+		pools := affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms[0].MatchExpressions[0]
+		if slices.Contains(pools.Values, role) != (pools.Operator == corev1.NodeSelectorOpIn) {
+			return false
+		}
+	}
 	node := labels.Set{"kubernetes.io/os": "linux", "kubernetes.io/arch": "arm64"}
 	if role == "master" {
 		node["node-role.kubernetes.io/control-plane"] = ""
@@ -31,6 +39,9 @@ func TestEverythingStartsOnALoneNewArmMaster(t *testing.T) {
 		free := resource.MustParse("1150m")
 		for _, d := range all[*appsv1.DaemonSet](objects) {
 			pod := d.Spec.Template.Spec
+			if d.Name == "disk-csi-node-reserving" {
+				continue // TestEachNodeRunsOneDiskDriver places it.
+			}
 			assert.True(t, runsOn(d, "master"), d.Name)
 			assert.Contains(t, pod.Tolerations, corev1.Toleration{Operator: corev1.TolerationOpExists}, "%s must tolerate every taint", d.Name)
 			assert.True(t, pod.HostNetwork, "%s needs the metadata service, or comes before the pod network", d.Name)
@@ -60,6 +71,19 @@ func TestWorkersRunNoController(t *testing.T) {
 			}
 		}
 		assert.Equal(t, want, got)
+	}
+}
+
+func TestEachNodeRunsOneDiskDriver(t *testing.T) {
+	sets := all[*appsv1.DaemonSet](render(t, everything(NoCNI)))
+	for role, want := range map[string]string{"master": "disk-csi-node", "web": "disk-csi-node", "db": "disk-csi-node-reserving"} {
+		var got []string
+		for _, d := range sets {
+			if strings.HasPrefix(d.Name, "disk-csi-node") && runsOn(d, role) {
+				got = append(got, d.Name)
+			}
+		}
+		assert.Equal(t, []string{want}, got, role)
 	}
 }
 

@@ -55,15 +55,6 @@ func TestCiliumTurnsOffTheReversePathFilter(t *testing.T) {
 	}
 }
 
-func TestTheDiskDriverReservesTheNodesOwnSlots(t *testing.T) {
-	container, path := findContainer(t, NoCNI, "disk-csi-node", "azuredisk"), filepath.Join(t.TempDir(), "data-disks")
-	for stated, reserved := range map[string]string{"3\n": "3", "": "0"} {
-		require.NoError(t, os.WriteFile(path, []byte(stated), 0o600))
-		assert.Equal(t, strings.Join(container.Args, " ")+" --reserved-data-disk-slot-num="+reserved+"\n",
-			runShell(t, container, strings.NewReplacer(OwnDisksPath, path, "/azurediskplugin", "echo")))
-	}
-}
-
 func TestTheAutoscalerLooksSizesUp(t *testing.T) {
 	assert.Contains(t, findContainer(t, NoCNI, "cluster-autoscaler", "cluster-autoscaler").Env,
 		corev1.EnvVar{Name: "AZURE_ENABLE_DYNAMIC_INSTANCE_LIST", Value: "true"})
