@@ -30,6 +30,6 @@ done
 install -D -t tree ../disk-driver/azurediskplugin
 install -Dm644 ../tls/ca.crt tree/etc/ssl/certs/ca-certificates.crt
 borrow /usr/bin/{mount,umount,findmnt} /etc/mke2fs.conf \
-  /usr/sbin/{blkid,blockdev,wipefs,fsck,fsck.ext4,mkfs.ext4,dumpe2fs,resize2fs}
+  /usr/sbin/{blkid,blockdev,wipefs,fsck,fsck.ext{2,4},mkfs.ext4,dumpe2fs,resize2fs}
 seal
 publish oss/v2/kubernetes-csi/azuredisk-csi any /azurediskplugin
