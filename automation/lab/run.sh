@@ -2,6 +2,7 @@
 # Runs the lab's scenarios in namespaces of their own; docs/lab.md explains it.
 #   run.sh [TEST FLAG...]            for example -test.run 'TestCluster$'
 #   run.sh enter HOST [COMMAND...]   joins a running lab; the HOST `hub` is the test's own place
+#   run.sh prepare                   only builds what the default version's hosts are made of
 #   run.sh release                   lets a lab go on that LAB_KEEP=1 has held after a failure
 # LAB_KUBERNETES names the minor to boot, such as 1.36. The default is the last line of `versions`.
 set -euo pipefail
@@ -146,6 +147,7 @@ main() {
 case ${1-} in
 hub) (($$ == 1)) && "$@" ;;
 enter) "$@" ;;
+prepare) mkdir -p "$LAB_CACHE" && flock "$LAB_CACHE/lock" "$here/prepare/prepare.sh" "$LAB_CACHE" "$(tail -n 1 "$here/versions")" ;;
 release) rm "$run/held" ;;
 *) main "$@" ;;
 esac

@@ -43,8 +43,9 @@ apply_configuration() {
 	[[ ! -s $config/secrets/tokens.yaml ]] || await 120 "the API refuses" apply "$config/secrets/tokens.yaml" &>/dev/null
 }
 
+# The server refuses unknown fields by itself, so kubectl need not download its schemas.
 apply() {
-	kube apply --server-side --force-conflicts --field-manager azkube --filename "$1"
+	kube apply --validate=false --server-side --force-conflicts --field-manager azkube --filename "$1"
 }
 
 settle() {

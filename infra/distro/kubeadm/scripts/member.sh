@@ -76,7 +76,14 @@ is_member_or_removed() {
 
 may_found() {
 	step "look for a cluster"
-	[[ ! -e $state/served ]] && [[ -e $state/founding || ! -e $etcd_data ]] && route_api "$api_address" && ! find_peer
+	[[ ! -e $state/served ]] && [[ -e $state/founding || ! -e $etcd_data ]] && route_api "$api_address" &&
+		! { api_listens && find_peer; }
+}
+
+# Where nothing listens, kubectl takes a minute or two to give up.
+api_listens() {
+	curl --silent --show-error --insecure --noproxy '*' --max-time 3 --retry 1 --retry-all-errors --output /dev/null \
+		"https://$api_address:$api_port/readyz"
 }
 
 found() {
