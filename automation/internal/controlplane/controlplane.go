@@ -64,13 +64,21 @@ func (c Cluster) masters(ctx context.Context) ([]azure.VM, error) {
 	return masters, nil
 }
 
+// mendJoin lets the program of the first release join Kubernetes 1.36 and later. A master keeps that
+// program until its gate runs again, and kubeadm takes admin.conf by any other spelling of its path.
+const mendJoin = `sed -i '/phase upload-config/s,/kubernetes/admin.conf$,/kubernetes/./admin.conf,' `
+
 // run runs one of the program's commands.
 func (c Cluster) run(ctx context.Context, vm azure.VM, command string, secrets ...azure.Secret) (string, error) {
 	if !vm.Running {
 		return "", fmt.Errorf("%s is stopped", vm.Name)
 	}
 	name := "azkube-node-" + command
-	script := fmt.Sprintf("#!/bin/sh\n[ -x %[1]s ] || { echo '%[2]s' >&2; exit 1; }\nexec %[1]s %[3]s\n", program, notInstalled, command)
+	script := fmt.Sprintf("#!/bin/sh\n[ -x %[1]s ] || { echo '%[2]s' >&2; exit 1; }\n", program, notInstalled)
+	if command == "member" {
+		script += mendJoin + program + "\n"
+	}
+	script += "exec " + program + " " + command + "\n"
 	output, err := c.Azure.Run(ctx, vm, azure.Command{Name: name, Script: script, Secrets: secrets, Timeout: commandTimeout})
 	// Deleting a Run Command kills its script, so one that may still run stays.
 	if _, ended := errors.AsType[*azure.ScriptError](err); ended || err == nil {

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -27,6 +28,7 @@ type rig struct {
 	// answers and calls are keyed by slot and command, as in "0 stage".
 	answers map[string]simulator.Result
 	calls   []string
+	last    string
 	url     string
 	said    string
 }
@@ -37,6 +39,7 @@ func newRig(t *testing.T) *rig {
 		words := strings.Fields(script.Text)
 		call := strings.TrimPrefix(machine.Name, "vm") + " " + words[len(words)-1]
 		r.calls, r.url = append(r.calls, call), r.url+script.Protected["AZKUBE_SNAPSHOT_URL"]
+		r.last = script.Text
 		return r.answers[call]
 	}}
 	r.world = simtest.New(t, simulator.Options{Guests: guests}, "new account container nic0 nic1 nic2 nic9",
@@ -133,6 +136,20 @@ func TestARestoreLeavesBareMachinesToTheNextUpdate(t *testing.T) {
 	restored, err := r.Restore(t.Context(), snapshot)
 	require.NoError(t, err)
 	require.Equal(t, controlplane.Restored{Snapshot: snapshot, Members: r.Settled[:1], Waiting: r.Settled[1:]}, restored)
+}
+
+func TestARestoreMendsTheJoinOfTheFirstReleasesProgram(t *testing.T) {
+	r := newRig(t)
+	_, err := r.Restore(t.Context(), snapshot)
+	require.NoError(t, err)
+	program := filepath.Join(t.TempDir(), "azkube-node")
+	const released = "#!/bin/sh\necho kubeadm init phase upload-config kubeadm --kubeconfig /etc/kubernetes/admin.conf\n"
+	require.NoError(t, os.WriteFile(program, []byte(released), 0o700))
+	for range 2 {
+		output, err := exec.Command("sh", "-c", strings.ReplaceAll(r.last, "/usr/local/sbin/azkube-node", program)).CombinedOutput()
+		require.NoError(t, err, "%s", output)
+		require.Contains(t, string(output), "--kubeconfig /etc/kubernetes/./admin.conf\n")
+	}
 }
 
 func TestRenewalGoesInOrderAndStopsAtAFailure(t *testing.T) {

@@ -129,11 +129,24 @@ func (w *world) run(command string, workers ...string) string {
 	} {
 		require.NoError(w.t, os.WriteFile(filepath.Join(w.dir, name), []byte(text), 0o600))
 	}
-	text := "set -euo pipefail; dir=$1 cni=flannel; exec 3>&1\n"
+	text := "set -euo pipefail; dir=$1 cni=flannel image_source=registry.k8s.io; exec 3>&1\n"
 	for _, name := range []string{"common", "nodes", "addons", "departed", "gates", "certificates"} {
 		text += script(name)
 	}
 	return succeed(w.t, "bash", "-c", text+fakeAPI+command, "-", w.dir)
+}
+
+func TestAMirrorThatLacksAnImageChangesNoAddon(t *testing.T) {
+	w, mirrored := newWorld(t), settings{"mirrors": `{"images": "mirror.example.com"}`}
+	manifests := load(t, unpack(t, render(t, distro.ScratchVault{}, mirrored).configure.Source)+configDir+"addons.yaml")
+	require.NoError(t, os.WriteFile(filepath.Join(w.dir, "addons.yaml"), []byte(manifests), 0o600))
+	const command = `
+mkdir "$config/secrets"
+image_source=mirror.example.com
+pull_image() { [[ $1 != *azuredisk-csi* ]]; }
+apply_configuration() { echo applied; }
+configure`
+	assert.Regexp(t, `^no add-on was changed. Put these into the mirror: mirror.example.com/\S+/azuredisk-csi:v\S+\n$`, w.run(command))
 }
 
 func TestTheLastGateWaitsForTheAddons(t *testing.T) {

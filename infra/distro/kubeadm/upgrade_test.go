@@ -11,7 +11,7 @@ func TestEtcdMovesToItsNextMinorOnlyBesideMembersThatAllowIt(t *testing.T) {
 	const fake = `
 version=1.37.2 init_config= shipped=$1 cluster_version=$2 running_versions=$3
 step() { :; }
-timeout() { :; }
+pull_image() { :; }
 kubeadm() { echo "mirror/etcd:$shipped"; }
 read_members() { members=$(printf 'id name %s voter\n' $running_versions); }
 etcd_version() { echo "$1"; }

@@ -63,10 +63,16 @@ addons_are_ready() {
 	read_nodes && read_addons "$@" && problems=$(addon_problems) && [[ -z $problems ]]
 }
 
-# await_addons CONDITION [NAME...]
+# await_addons CONDITION [NAME...] waits on while a rollout advances, as it does for long in a large cluster.
 await_addons() {
+	local before updated=""
 	step "wait for the add-ons"
-	retry 600 addons_are_ready "$@" || fail "after 10 minutes, $problems. Their pods and logs are in kube-system"
+	until retry 300 addons_are_ready "$@"; do
+		before=$updated
+		updated=$(kube --namespace kube-system get daemonsets --selector azkube.io/addon --output json |
+			jq -c '[.items[].status.updatedNumberScheduled]') || updated=unknown
+		[[ $updated != "$before" ]] || fail "after 10 minutes, $problems. Their pods and logs are in kube-system"
+	done
 }
 
 # suspect_addons prints a sentence on the failing add-ons, if any, since they keep a node from being Ready.

@@ -56,6 +56,10 @@ pull_images() {
 	await 300 "they did not come from $image_source" kubeadm config images pull --config "$init_config"
 }
 
+pull_image() {
+	timeout 300 ctr --namespace k8s.io images pull --hosts-dir /etc/containerd/certs.d "$1" >/dev/null
+}
+
 # answers PORT PATH
 answers() {
 	curl --fail --silent --show-error --insecure --noproxy '*' --max-time 5 --output /dev/null "https://127.0.0.1:$1/$2"

@@ -8,10 +8,21 @@ configure() {
 	for variable in "${!AZKUBE_TOKEN_@}"; do
 		token_secret "${!variable%=*}" "${!variable#*=}" >>"$config/secrets/tokens.yaml"
 	done
+	[[ $image_source == registry.k8s.io ]] || pull_addon_images
 	apply_configuration
 	await_usable
 	# In a cluster that has settled before, the last gate may have no reason to run.
 	[[ ! -e $config/roster.json ]] || await_addons '.master and .usable'
+}
+
+# A newer azkube may bring newer add-ons. If the mirror lacks one, those that run must stay as they are.
+pull_addon_images() {
+	local image missing=()
+	step "pull the add-ons' images"
+	while read -r image; do
+		retry 20 pull_image "$image" || missing+=("$image")
+	done < <(sed -n 's/^ *image: "\(.*\)"$/\1/p' "$config/addons.yaml" | sort -u)
+	((${#missing[@]} == 0)) || fail "no add-on was changed. Put these into the mirror: ${missing[*]}"
 }
 
 # token_secret POOL TOKEN

@@ -47,7 +47,7 @@ configure_kernel() {
 }
 
 configure_containerd() {
-	local pause template=
+	local pause template="" plugins=""
 	step "configure containerd"
 	pause=$(kubeadm config images list --kubernetes-version "v$version" --image-repository "$image_source" | grep '/pause:[^/]*$')
 	if [[ $cni == flannel ]]; then
@@ -60,6 +60,8 @@ configure_containerd() {
 			  {"type": "portmap", "capabilities": {"portMappings": true}}]}
 		JSON
 	fi
+	# containerd 2 deprecates this setting, but Debian 13 builds its 1.7 to look elsewhere.
+	[[ $(containerd config default) == */opt/cni/bin* ]] || plugins='bin_dir = "/opt/cni/bin"'
 	# containerd 1.7 and 2 both read version 2.
 	if update_file /etc/containerd/config.toml <<-TOML; then
 		version = 2
@@ -67,6 +69,7 @@ configure_containerd() {
 		  sandbox_image = "$pause"
 		[plugins."io.containerd.grpc.v1.cri".cni]
 		  conf_template = "$template"
+		  $plugins
 		[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
 		  runtime_type = "io.containerd.runc.v2"
 		[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc.options]

@@ -86,6 +86,6 @@ choose_etcd() {
 	[[ ${etcds[-1]} == 3.6.* ]] || return 0
 	if [[ $cluster_version != "$version" ]] && dpkg --compare-versions "${etcds[0]}" ge 3.6.11; then return 0; fi
 	image=${image%:*}:3.6.11-0
-	await 300 "$image did not download" timeout 300 ctr --namespace k8s.io images pull "$image" >/dev/null
+	await 300 "$image did not download" pull_image "$image"
 	printf 'spec: {containers: [{name: etcd, image: "%s"}]}\n' "$image" >"$patches/etcd+strategic.yaml"
 }
