@@ -8,7 +8,7 @@ BINDIR ?= $(if $(PREFIX),$(PREFIX)/bin,$(or $(shell go env GOBIN),$(shell go env
 PLATFORMS ?= $(shell go env GOHOSTOS)/$(shell go env GOHOSTARCH)
 SCENARIOS := ./automation/internal/scenarios
 
-.PHONY: build engine demo test race lint golden install dist check-packages property-test lab-test lab-bench bench clean
+.PHONY: build engine demo test race lint golden install dist check-packages property-test lab-test conformance lab-bench bench clean
 .PHONY: azure-test
 
 build: engine
@@ -62,6 +62,11 @@ lab-bench: engine
 azure-test: engine
 	go build -o bin/azure-test ./automation/cmd/azure-test
 	bin/azure-test -location '$(LOCATION)'
+
+# FOCUS is a regular expression. It reaches the tests by the environment, so that it needs no quoting here.
+conformance: export LAB_FOCUS = $(value FOCUS)
+conformance: engine
+	PATH="$(CURDIR)/bin:$$PATH" LAB_KUBERNETES= LAB_CONFORMANCE=1 automation/lab/run.sh -test.run '^TestConformance$$'
 
 bench: build
 	go test -timeout 2h -run '^$$' -bench . -benchtime 1x ./automation/internal/bench
