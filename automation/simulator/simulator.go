@@ -62,7 +62,8 @@ type Options struct {
 	// Now is the clock of the log and of whatever expires.
 	Now func() time.Time
 	// Guests runs the machines. Without it every script succeeds. Guests whose machines call Azure
-	// have a method Connect(*Azure), by which Open introduces it.
+	// have a method Connect(*Azure), by which Open introduces it. Those with a method
+	// SetDisks(context.Context, Machine) error are told when a machine's data disks change.
 	Guests Guests
 }
 

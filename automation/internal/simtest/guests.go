@@ -52,7 +52,7 @@ func (g *Guests) Kill(_ context.Context, machine simulator.Machine) error {
 	return nil
 }
 
-// SetDisks implements simulator.Guests.
+// SetDisks is called when a machine's data disks change.
 func (g *Guests) SetDisks(_ context.Context, machine simulator.Machine) error {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()

@@ -15,14 +15,18 @@ type Guests interface {
 	Stop(ctx context.Context, machine Machine) error
 	// Kill ends a machine, running or not, for good.
 	Kill(ctx context.Context, machine Machine) error
-	// SetDisks gives a machine, running or not, its data disks after they have changed.
-	SetDisks(ctx context.Context, machine Machine) error
 	// Run runs a script as root. The context ends at the script's timeout. An error means that the
 	// script could not run to its end; a script that failed is a Result.
 	Run(ctx context.Context, machine Machine, script Script) (Result, error)
 	// Route announces the whole network whenever it has changed, before the machines that the same
 	// write boots. Calls never overlap.
 	Route(ctx context.Context, network Network) error
+}
+
+// diskGuests can also change disks at run time. It stands apart because Guests is released API.
+type diskGuests interface {
+	// SetDisks gives a machine, running or not, its data disks after they have changed.
+	SetDisks(ctx context.Context, machine Machine) error
 }
 
 // Machine is a VM or a scale-set instance.

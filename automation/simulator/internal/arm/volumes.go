@@ -81,8 +81,8 @@ func describeDisks(tx *store.Tx, machine *store.Record) (disks []DataDisk) {
 
 // announceDisks tells the guests of a machine's disks, unless they are still those of its former self.
 func (c *change) announceDisks(record, former *store.Record) {
-	guests := c.cloud.Guests
-	if guests == nil || record.Status.Unallocated {
+	guests, listens := c.cloud.Guests.(diskGuests)
+	if !listens || record.Status.Unallocated {
 		return
 	}
 	machine := describe(c.tx, record)
