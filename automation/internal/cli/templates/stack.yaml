@@ -19,4 +19,5 @@ config:
   #   general:
   #     vmSize: Standard_D4s_v5
   #     zones: [1, 2, 3]
-  #     autoscaling: {min: 2, max: 5}
+  #   batch:
+  #     autoscaling: {min: 0, max: 5}
