@@ -24,7 +24,7 @@ type Options struct {
 	Dir string
 	// Stack may be left out if the project has only one.
 	Stack string
-	// Simulate rehearses against the simulated Azure, with the state in the project's .azkube folder.
+	// Simulate simulates against the simulated Azure, with the state in the project's .azkube folder.
 	Simulate bool
 	// Progress receives a line for each resource. Default: none.
 	Progress io.Writer

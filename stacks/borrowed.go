@@ -19,7 +19,7 @@ import (
 func (b *build) lookUpBorrowed() error {
 	cluster := b.Cluster
 	var problems spec.Problems
-	b.facts.Network = distro.NetworkFacts{MastersCIDR: cluster.Network.MastersCIDR, NodesCIDR: cluster.Network.NodesCIDR}
+	b.provisioned.Network = distro.ProvisionedNetwork{MastersCIDR: cluster.Network.MastersCIDR, NodesCIDR: cluster.Network.NodesCIDR}
 	existing := cluster.Network.Existing
 	group, zoneGroup := "", cluster.DNS.ResourceGroup
 	if cluster.ResourceGroup.Existing {
@@ -30,10 +30,10 @@ func (b *build) lookUpBorrowed() error {
 		lookUp      func(spec.ID) error
 	}{
 		{"resourceGroup.name", group, func(spec.ID) error { return native.LookupResourceGroup(b.ctx, group) }},
-		{"identity.mastersId", cluster.Identity.MastersID, b.identityInto(&b.facts.MastersClientID)},
-		{"identity.nodesId", cluster.Identity.NodesID, b.identityInto(&b.facts.NodesClientID)},
-		{"network.existing.mastersSubnetId", existing.MastersSubnetID, b.subnetInto(&b.facts.Network.MastersCIDR, &problems)},
-		{"network.existing.nodesSubnetId", existing.NodesSubnetID, b.subnetInto(&b.facts.Network.NodesCIDR, &problems)},
+		{"identity.mastersId", cluster.Identity.MastersID, b.identityInto(&b.provisioned.MastersClientID)},
+		{"identity.nodesId", cluster.Identity.NodesID, b.identityInto(&b.provisioned.NodesClientID)},
+		{"network.existing.mastersSubnetId", existing.MastersSubnetID, b.subnetInto(&b.provisioned.Network.MastersCIDR, &problems)},
+		{"network.existing.nodesSubnetId", existing.NodesSubnetID, b.subnetInto(&b.provisioned.Network.NodesCIDR, &problems)},
 		{"backup.storageAccountId", cluster.Backup.StorageAccountID, b.signBackupURL},
 		{"dns.resourceGroup", zoneGroup, func(spec.ID) error {
 			_, err := network.LookupZone(b.ctx, &network.LookupZoneArgs{ResourceGroupName: zoneGroup, ZoneName: cluster.DNS.BaseDomain})
@@ -49,8 +49,8 @@ func (b *build) lookUpBorrowed() error {
 			return err
 		}
 	}
-	if problems == nil && cluster.Network.Borrowed() {
-		problems = cluster.CheckSubnets(b.facts.Network.MastersCIDR, b.facts.Network.NodesCIDR)
+	if problems == nil && cluster.Network.IsExisting() {
+		problems = cluster.CheckSubnets(b.provisioned.Network.MastersCIDR, b.provisioned.Network.NodesCIDR)
 	}
 	if problems != nil {
 		return &spec.InvalidError{Problems: problems}
@@ -100,7 +100,7 @@ func (b *build) subnetInto(cidr *netip.Prefix, problems *spec.Problems) func(spe
 // signBackupURL lets the masters add snapshots, and neither read nor overwrite one. Its expiry is
 // fixed, so that every run gives the same URL; rotating the account's key withdraws it.
 func (b *build) signBackupURL(id spec.ID) (err error) {
-	b.facts.BackupURL, err = native.Account{Group: id.Group(), Name: id.Name()}.SignedURL(b.ctx,
+	b.provisioned.BackupURL, err = native.Account{Group: id.Group(), Name: id.Name()}.SignedURL(b.ctx,
 		native.Grant{Container: b.Cluster.Backup.Container, Permissions: "c", Expiry: time.Date(2099, time.January, 1, 0, 0, 0, 0, time.UTC)})
 	return err
 }

@@ -40,7 +40,7 @@ func (b *build) configure() error {
 	if err != nil {
 		return fmt.Errorf("signing in to Azure (run `az login`, or set the ARM_ variables): %w", err)
 	}
-	b.facts.TenantID, b.facts.SubscriptionID = client.TenantId, client.SubscriptionId
+	b.provisioned.TenantID, b.provisioned.SubscriptionID = client.TenantId, client.SubscriptionId
 	if problems := b.Cluster.CheckSubscription(client.SubscriptionId); problems != nil {
 		return &spec.InvalidError{Problems: problems}
 	}
@@ -74,22 +74,22 @@ func (b *build) chooseDistribution() error {
 		}
 	}
 	// A distribution with a bootstrap node drops some of its secrets later.
-	secrets := &vault{memory: b.memory, renewAdmin: b.request.RenewAdmin, protect: b.Cluster.Protect && !b.Kind.NeedsState}
-	if b.distribution, err = b.Kind.New(distro.Setup{Cluster: b.Cluster, Suffix: suffix, Vault: secrets, History: b.history}); err != nil {
+	secrets := &secrets{memory: b.memory, renewAdmin: b.request.RenewAdmin, protect: b.Cluster.Protect && !b.Kind.NeedsState}
+	if b.distribution, err = b.Kind.New(distro.Setup{Cluster: b.Cluster, Suffix: suffix, Secrets: secrets, History: b.history}); err != nil {
 		return err
 	}
 	b.needs = b.distribution.Needs()
 	return nil
 }
 
-func (b *build) gated() (distro.Gated, bool) {
-	gated, is := b.distribution.(distro.Gated)
-	return gated, is
+func (b *build) managed() (distro.Managed, bool) {
+	managed, is := b.distribution.(distro.Managed)
+	return managed, is
 }
 
-func (b *build) judgeChange() error {
-	_, gated := b.gated()
-	b.next = change.NewRecord(b.Cluster, b.needs, gated)
+func (b *build) checkChange() error {
+	_, managed := b.managed()
+	b.next = change.NewRecord(b.Cluster, b.needs, managed)
 	b.next.Defaults, b.next.BootstrapComplete = b.Defaults, b.history.BootstrapComplete
 	if address := cmp.Or(b.Cluster.OpenShift.IngressIP, b.request.IngressIP); address.IsValid() {
 		b.next.IngressIP = address.String()
@@ -112,7 +112,7 @@ func (b *build) judgeChange() error {
 
 // report says what the update means for the cluster, before any machine changes.
 func (b *build) report() error {
-	b.next.Endpoint = b.facts.API.Endpoint
+	b.next.Endpoint = b.provisioned.API.Endpoint
 	report := run.Report{Cluster: b.Cluster, Plan: change.Describe(b.last, b.next, b.rebuilt), Warnings: b.Warnings}
 	if b.request.Report != nil {
 		b.request.Report(report)

@@ -148,9 +148,9 @@ func (b *build) addPublicRecords() (err error) {
 	return nil
 }
 
-// gatherFacts waits for what Azure decides, of which boot data is a pure function.
-func (b *build) gatherFacts() error {
-	sample := distro.SampleFacts(b.Cluster, b.needs.Names)
+// awaitProvisioned waits for what Azure decides, of which boot data is a pure function.
+func (b *build) awaitProvisioned() error {
+	sample := distro.SampleProvisioned(b.Cluster, b.needs.Names)
 	var host, address string
 	for _, fact := range []struct {
 		output pulumi.StringInput
@@ -159,9 +159,9 @@ func (b *build) gatherFacts() error {
 	}{
 		{b.apiHost, &host, sample.API.Host},
 		{b.apiAddress, &address, sample.API.Address},
-		{b.mastersIdentity.clientID, &b.facts.MastersClientID, sample.MastersClientID},
-		{b.nodesIdentity.clientID, &b.facts.NodesClientID, sample.NodesClientID},
-		{b.attestationURL, &b.facts.AttestationURL, sample.AttestationURL},
+		{b.mastersIdentity.clientID, &b.provisioned.MastersClientID, sample.MastersClientID},
+		{b.nodesIdentity.clientID, &b.provisioned.NodesClientID, sample.NodesClientID},
+		{b.attestationURL, &b.provisioned.AttestationURL, sample.AttestationURL},
 	} {
 		if fact.output == nil {
 			continue
@@ -177,11 +177,11 @@ func (b *build) gatherFacts() error {
 		}
 		*fact.into = text
 	}
-	b.facts.API = distro.NewAPIFacts(b.Cluster, b.needs.Names, host, address)
+	b.provisioned.API = distro.NewProvisionedAPI(b.Cluster, b.needs.Names, host, address)
 	return nil
 }
 
-// known is text that was made from the facts, which a preview must not show if it guessed them.
+// known is text that was made from the provisioned values, which a preview must not show if it guessed them.
 func (b *build) known(text string) pulumi.StringOutput {
 	if b.guessed {
 		return pulumi.UnsafeUnknownOutput(nil).ApplyT(func(any) string { return text }).(pulumi.StringOutput)

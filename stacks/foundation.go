@@ -30,7 +30,7 @@ func (b *build) place() native.Place {
 }
 
 func (b *build) groupID() string {
-	return "/subscriptions/" + b.facts.SubscriptionID + "/resourceGroups/" + b.needs.Names.Group
+	return "/subscriptions/" + b.provisioned.SubscriptionID + "/resourceGroups/" + b.needs.Names.Group
 }
 
 // timeouts is for the resources that no component holds.
@@ -46,7 +46,7 @@ func (b *build) loose(more ...pulumi.ResourceOption) []pulumi.ResourceOption {
 
 func (b *build) addGroup() error {
 	name, timeouts := b.needs.Names.Group, b.Cluster.Timeouts
-	b.facts.ResourceGroup = name
+	b.provisioned.ResourceGroup = name
 	b.placement = components.Placement{
 		ResourceGroup: pulumi.String(name), Location: b.Cluster.Location, Tags: distro.MergeTags(b.Cluster.Tags, b.needs.Tags),
 		Timeouts: components.Timeouts{Create: time.Duration(timeouts.Create), Update: time.Duration(timeouts.Update), Delete: time.Duration(timeouts.Delete)},
@@ -84,11 +84,11 @@ func (b *build) addIdentities() (err error) {
 	if shared {
 		masters.Roles = slices.Concat(masters.Roles, nodes.Roles)
 	}
-	if b.mastersIdentity, err = b.addIdentity(names.MastersIdentity, masters, borrowed.MastersID, b.facts.MastersClientID); err != nil || shared {
+	if b.mastersIdentity, err = b.addIdentity(names.MastersIdentity, masters, borrowed.MastersID, b.provisioned.MastersClientID); err != nil || shared {
 		b.nodesIdentity = b.mastersIdentity
 		return err
 	}
-	b.nodesIdentity, err = b.addIdentity(names.NodesIdentity, nodes, borrowed.NodesID, b.facts.NodesClientID)
+	b.nodesIdentity, err = b.addIdentity(names.NodesIdentity, nodes, borrowed.NodesID, b.provisioned.NodesClientID)
 	return err
 }
 
@@ -114,7 +114,7 @@ func (b *build) addIdentity(name string, role distro.Role, borrowedID, borrowedC
 			return identity{}, err
 		}
 	}
-	if network := b.Cluster.Network; network.Borrowed() && len(role.Roles) > 0 {
+	if network := b.Cluster.Network; network.IsExisting() && len(role.Roles) > 0 {
 		// It lies outside the group, so it is deleted by itself.
 		err = grant("network", string(spec.ID(network.Existing.NodesSubnetID).Top()), distro.NetworkContributor())
 	}

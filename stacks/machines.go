@@ -23,16 +23,16 @@ type machines struct {
 	jumpHost       *components.VM
 	// beforeWorkers is the gate after which workers start to join.
 	beforeWorkers []pulumi.Resource
-	rosterEpoch   pulumi.StringInput
+	nodesEpoch    pulumi.StringInput
 }
 
 func (b *build) addMasters() error {
-	boot, err := b.distribution.MasterBoot(b.facts)
+	boot, err := b.distribution.MasterBoot(b.provisioned)
 	if err != nil {
 		return err
 	}
-	if gated, is := b.gated(); is {
-		return b.addGatedMasters(gated, boot)
+	if managed, is := b.managed(); is {
+		return b.addManagedMasters(managed, boot)
 	}
 	setup := b.mastersSetup()
 	if err := b.boot(&setup, "masters", "masters", boot); err != nil {
@@ -57,19 +57,19 @@ func (b *build) addMasterSet(args components.MasterSetArgs, availabilitySet stri
 	return err
 }
 
-func (b *build) addGatedMasters(gated distro.Gated, boot distro.Boot) error {
-	// A reverted change comes back to the old roster, but never to an old epoch. So the last gate runs
+func (b *build) addManagedMasters(managed distro.Managed, boot distro.Boot) error {
+	// A reverted change comes back to the old list of expected nodes, but never to an old epoch. So the last gate runs
 	// again, and removes the nodes that joined meanwhile before their machines are deleted.
 	epoch, err := random.NewRandomId(b.ctx, "roster-epoch", &random.RandomIdArgs{
-		ByteLength: pulumi.Int(8), Keepers: pulumi.StringMap{"roster": pulumi.String(spec.Digest(fmt.Sprint(b.roster())))},
+		ByteLength: pulumi.Int(8), Keepers: pulumi.StringMap{"roster": pulumi.String(spec.Digest(fmt.Sprint(b.expected())))},
 	})
 	if err != nil {
 		return err
 	}
-	b.rosterEpoch, b.beforeMachines = epoch.Hex, append(b.beforeMachines, epoch)
+	b.nodesEpoch, b.beforeMachines = epoch.Hex, append(b.beforeMachines, epoch)
 
 	args := components.MasterSetArgs{Setup: b.mastersSetup(), Join: func(member components.Member) (components.Script, error) {
-		return script(gated.MemberGate(b.facts, distro.Member(member)))
+		return script(managed.MemberGate(b.provisioned, distro.Member(member)))
 	}}
 	args.CustomData = b.known(boot.CustomData)
 	// An availability set is tied to the hardware of its first VM, which another size may not fit.
@@ -79,7 +79,7 @@ func (b *build) addGatedMasters(gated distro.Gated, boot distro.Boot) error {
 	}
 
 	gate := components.Gate{Name: b.needs.Names.Masters + "-configure", After: b.masters.Gates, Epoch: b.known("")}
-	if gate.Script, err = script(gated.ConfigureGate(b.facts)); err != nil {
+	if gate.Script, err = script(managed.ConfigureGate(b.provisioned)); err != nil {
 		return err
 	}
 	if b.last == nil {
@@ -95,23 +95,23 @@ func (b *build) addGatedMasters(gated distro.Gated, boot distro.Boot) error {
 	return err
 }
 
-func (b *build) roster() (roster distro.Roster) {
-	roster.Masters = b.next.MasterNames()
+func (b *build) expected() (expected distro.ExpectedNodes) {
+	expected.Masters = b.next.MasterNames()
 	for _, name := range b.Cluster.PoolNames() {
 		pool, entry := b.Cluster.Pools[name], b.next.Pools[name]
-		roster.Workers = append(roster.Workers, entry.VMs...)
+		expected.Workers = append(expected.Workers, entry.VMs...)
 		if pool.Kind != spec.ScaleSet {
 			continue
 		}
-		set := distro.RosterScaleSet{Pool: name, Prefix: entry.Name + "-", AtLeast: pool.Count}
+		set := distro.ExpectedScaleSet{Pool: name, Prefix: entry.Name + "-", AtLeast: pool.Count}
 		if pool.Spot {
 			set.AtLeast = 0
 		} else if pool.Autoscales() {
 			set.AtLeast = pool.Autoscaling.Min
 		}
-		roster.ScaleSets = append(roster.ScaleSets, set)
+		expected.ScaleSets = append(expected.ScaleSets, set)
 	}
-	return roster
+	return expected
 }
 
 func (b *build) addPools() error {
@@ -122,7 +122,7 @@ func (b *build) addPools() error {
 		if !due {
 			continue
 		}
-		boot, err := b.distribution.PoolBoot(name, b.facts)
+		boot, err := b.distribution.PoolBoot(name, b.provisioned)
 		if err != nil {
 			return err
 		}
@@ -165,7 +165,7 @@ func (b *build) addScaleSet(pool spec.Pool, last, next change.Pool, setup compon
 
 func (b *build) addVMs(pool spec.Pool, next change.Pool, setup components.Setup) (*components.NodePool, error) {
 	vms := &components.SingleVMs{Names: next.VMs, AvailabilitySet: next.Name}
-	if b.next.Gated {
+	if b.next.Managed {
 		// During a roll the old and the new machines together may exceed what one set holds.
 		vms.AvailabilitySet += "-" + next.Revision[:6]
 	}
@@ -176,12 +176,12 @@ func (b *build) addVMs(pool spec.Pool, next change.Pool, setup components.Setup)
 
 // addLastGate runs after every other change, and so before the engine deletes any machine.
 func (b *build) addLastGate() (err error) {
-	gated, is := b.gated()
+	managed, is := b.managed()
 	if !is {
 		return nil
 	}
-	gate := components.Gate{Name: b.needs.Names.Masters + "-settle", Epoch: b.rosterEpoch, After: slices.Clone(b.all)}
-	if gate.Script, err = script(gated.SettleGate(b.facts, b.roster())); err != nil {
+	gate := components.Gate{Name: b.needs.Names.Masters + "-settle", Epoch: b.nodesEpoch, After: slices.Clone(b.all)}
+	if gate.Script, err = script(managed.SettleGate(b.provisioned, b.expected())); err != nil {
 		return err
 	}
 	_, err = b.masters.AddGate(gate)

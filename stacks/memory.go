@@ -98,23 +98,23 @@ func (m *memory) suffix() (string, error) {
 	return suffix, err
 }
 
-// vault implements distro.Vault.
-type vault struct {
+// secrets implements distro.Secrets.
+type secrets struct {
 	*memory
 	renewAdmin, protect bool
 }
 
-func (v *vault) Keep(name, fresh string) (string, error) {
+func (v *secrets) Keep(name, fresh string) (string, error) {
 	admin := name == distro.AdminCertificate
-	kept, known, err := v.secret(run.VaultResource(name), pulumi.String(fresh), admin && v.renewAdmin, pulumi.Protect(v.protect && !admin))
+	kept, known, err := v.secret(run.SecretResource(name), pulumi.String(fresh), admin && v.renewAdmin, pulumi.Protect(v.protect && !admin))
 	if err == nil && !known {
 		err = errors.New("the engine did not return " + name)
 	}
 	return kept, err
 }
 
-func (v *vault) Random(name string, length int) (string, error) {
-	password, err := random.NewRandomPassword(v.ctx, run.VaultResource(name), &random.RandomPasswordArgs{
+func (v *secrets) Random(name string, length int) (string, error) {
+	password, err := random.NewRandomPassword(v.ctx, run.SecretResource(name), &random.RandomPasswordArgs{
 		Length: pulumi.Int(length), Upper: pulumi.Bool(false), Special: pulumi.Bool(false),
 	})
 	if err != nil {
@@ -127,5 +127,5 @@ func (v *vault) Random(name string, length int) (string, error) {
 	if !v.ctx.DryRun() {
 		return "", errors.New("the engine did not return " + name)
 	}
-	return distro.ScratchVault{}.Random(name, length)
+	return distro.ScratchSecrets{}.Random(name, length)
 }

@@ -15,10 +15,10 @@ import (
 const bastionSubnet = "AzureBastionSubnet"
 
 func (b *build) addNetwork() (err error) {
-	names, settings, facts := b.needs.Names, b.Cluster.Network, &b.facts.Network
-	facts.SubscriptionID, facts.SecurityGroup = b.facts.SubscriptionID, names.SecurityGroup
+	names, settings, provisioned := b.needs.Names, b.Cluster.Network, &b.provisioned.Network
+	provisioned.SubscriptionID, provisioned.SecurityGroup = b.provisioned.SubscriptionID, names.SecurityGroup
 	var gateway *components.NatGateway
-	if !settings.Borrowed() {
+	if !settings.IsExisting() {
 		if gateway, err = components.NewNatGateway(b.ctx, names.NATGateway, components.NatGatewayArgs{Placement: b.placement}, b.inGroup...); err != nil {
 			return err
 		}
@@ -29,14 +29,14 @@ func (b *build) addNetwork() (err error) {
 	if err != nil {
 		return err
 	}
-	if settings.Borrowed() {
+	if settings.IsExisting() {
 		nodes := spec.ID(settings.Existing.NodesSubnetID)
-		facts.ResourceGroup, facts.VNet, facts.NodesSubnet = nodes.Group(), nodes.Name(), nodes.Child()
+		provisioned.ResourceGroup, provisioned.VNet, provisioned.NodesSubnet = nodes.Group(), nodes.Name(), nodes.Child()
 		b.vnetID, b.mastersSubnetID, b.nodesSubnetID = pulumi.String(nodes.Top()), pulumi.String(settings.Existing.MastersSubnetID), pulumi.String(nodes)
 		return nil
 	}
 
-	facts.ResourceGroup, facts.VNet, facts.NodesSubnet = names.Group, names.VNet, names.NodesSubnet
+	provisioned.ResourceGroup, provisioned.VNet, provisioned.NodesSubnet = names.Group, names.VNet, names.NodesSubnet
 	subnets := []components.Subnet{
 		{Name: names.MastersSubnet, CIDR: settings.MastersCIDR, NatGatewayID: gateway.ID, SecurityGroupID: b.securityGroup.ID},
 		{Name: names.NodesSubnet, CIDR: settings.NodesCIDR, NatGatewayID: gateway.ID, SecurityGroupID: b.securityGroup.ID},
@@ -59,7 +59,7 @@ func (b *build) addNetwork() (err error) {
 // securityRules open the outside. Azure's default rules let the network talk to itself. Each rule has
 // a priority of its own for good, since a new rule is made before an old one is deleted.
 func (b *build) securityRules() (rules []components.SecurityRule) {
-	api, subnets := b.Cluster.API, b.facts.Network
+	api, subnets := b.Cluster.API, b.provisioned.Network
 	toMasters := components.SecurityRule{Destination: subnets.MastersCIDR, Sources: api.AllowedCIDRs}
 	if b.Kind.Profile.SharedSubnet {
 		toMasters.Destination = subnets.NodesCIDR

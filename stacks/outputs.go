@@ -74,10 +74,10 @@ func (c *collector) pool(path string, config spec.Pool, entry change.Pool, made 
 }
 
 func (c *collector) outputs() (run.Outputs, distro.Machines) {
-	facts, masters := c.facts, c.Cluster.Masters
+	provisioned, masters := c.provisioned, c.Cluster.Masters
 	outputs := run.Outputs{
-		KubeconfigEndpoint: facts.API.Endpoint, SubscriptionID: facts.SubscriptionID, ResourceGroup: facts.ResourceGroup,
-		APIAddress: facts.API.Address, AttestationURL: facts.AttestationURL, Masters: []run.Node{}, Pools: map[string]run.Pool{}, Record: c.next,
+		KubeconfigEndpoint: provisioned.API.Endpoint, SubscriptionID: provisioned.SubscriptionID, ResourceGroup: provisioned.ResourceGroup,
+		APIAddress: provisioned.API.Address, AttestationURL: provisioned.AttestationURL, Masters: []run.Node{}, Pools: map[string]run.Pool{}, Record: c.next,
 		SSHUser: c.Cluster.SSH.User,
 	}
 	machines := distro.Machines{Pools: map[string][]distro.Machine{}}
@@ -110,7 +110,7 @@ func (b *build) export() error {
 	if c.err != nil {
 		return c.err
 	}
-	own, err := b.distribution.Outputs(b.facts, machines)
+	own, err := b.distribution.Outputs(b.provisioned, machines)
 	if err != nil {
 		return err
 	}

@@ -43,8 +43,8 @@ func Run(ctx *pulumi.Context, request run.Request) error {
 	}
 	for _, step := range []func() error{
 		// Whatever refuses an update comes before the first Azure resource.
-		b.configure, b.lookUpBorrowed, b.chooseDistribution, b.judgeChange, b.nameMasters, b.chooseKeys,
-		b.addGroup, b.addIdentities, b.addNetwork, b.addEndpoint, b.addImage, b.gatherFacts, b.report,
+		b.configure, b.lookUpBorrowed, b.chooseDistribution, b.checkChange, b.nameMasters, b.chooseKeys,
+		b.addGroup, b.addIdentities, b.addNetwork, b.addEndpoint, b.addImage, b.awaitProvisioned, b.report,
 		b.addMasters, b.addBootstrapNode, b.addJumpHost, b.addPools, b.addLastGate, b.addSentinel, b.export,
 	} {
 		if err := step(); err != nil {
@@ -74,8 +74,8 @@ type build struct {
 	foundation
 	endpoint
 	machines
-	facts distro.Facts
-	// guessed is set in a preview whose facts are partly made up, for resources that do not exist yet.
+	provisioned distro.Provisioned
+	// guessed is set in a preview whose provisioned values are partly made up, for resources that do not exist yet.
 	guessed bool
 
 	placement components.Placement

@@ -39,17 +39,17 @@ func (b *build) machine(shape change.Shape) components.Machine {
 
 // setup is what all machines share.
 func (b *build) setup(subnetID pulumi.StringInput, role distro.Role, identity identity) components.Setup {
-	_, gated := b.gated()
+	_, managed := b.managed()
 	setup := components.Setup{
 		SubnetID: subnetID, User: b.Cluster.SSH.User, PublicKeys: b.publicKeys, MachineTags: role.Tags, After: slices.Clone(b.beforeMachines),
 		PublicAddress: b.Cluster.SSH.Access == spec.SSHPublic,
 		// A pod network that is not ours may route pods' own addresses.
-		IPForwarding: !gated || b.Cluster.Network.CNI == spec.CNINone,
+		IPForwarding: !managed || b.Cluster.Network.CNI == spec.CNINone,
 	}
 	if role.Identity {
 		setup.IdentityID = identity.id
 	}
-	if b.Cluster.Network.Borrowed() {
+	if b.Cluster.Network.IsExisting() {
 		setup.SecurityGroupID = b.securityGroup.ID
 	}
 	return setup

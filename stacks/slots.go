@@ -49,12 +49,12 @@ func (b *build) rebuiltSlot() int {
 }
 
 func (b *build) nameMasters() error {
-	_, gated := b.gated()
+	_, managed := b.managed()
 	for index := range b.next.Masters {
 		wanted := slot{Shape: change.MasterShape(b.Cluster.Masters, index)}
-		name := b.nameUngatedMaster
-		if gated {
-			name = b.nameGatedMaster
+		name := b.nameExternalMaster
+		if managed {
+			name = b.nameManagedMaster
 		}
 		held, err := name(index, wanted, index == b.rebuiltSlot())
 		if err != nil {
@@ -65,9 +65,9 @@ func (b *build) nameMasters() error {
 	return nil
 }
 
-// nameGatedMaster derives the name from the shape, so that another shape is another machine. The name
+// nameManagedMaster derives the name from the shape, so that another shape is another machine. The name
 // of the slot's last replaced master goes in too, which makes a repeated request finish the same work.
-func (b *build) nameGatedMaster(index int, wanted slot, replace bool) (slot, error) {
+func (b *build) nameManagedMaster(index int, wanted slot, replace bool) (slot, error) {
 	replaced := ""
 	if replace {
 		replaced = b.rebuilt
@@ -77,8 +77,8 @@ func (b *build) nameGatedMaster(index int, wanted slot, replace bool) (slot, err
 	return wanted, err
 }
 
-// nameUngatedMaster keeps a running master's shape until that very master is named for replacement.
-func (b *build) nameUngatedMaster(index int, wanted slot, replace bool) (slot, error) {
+// nameExternalMaster keeps a running master's shape until that very master is named for replacement.
+func (b *build) nameExternalMaster(index int, wanted slot, replace bool) (slot, error) {
 	running := b.last != nil && index < len(b.last.Masters)
 	if running {
 		wanted.Rebuilds = b.last.Masters[index].Rebuilds

@@ -56,7 +56,7 @@ func Load(source spec.Source, history distro.History, defaults *spec.Defaults) (
 	}
 	// An installed stack may keep in its state what the checkout lacks, so only the program can make it.
 	if len(problems.Errors()) == 0 && !(history.Installed && kind.NeedsState) { //nolint:staticcheck // Reads better so.
-		found, err := rehearse(cluster, kind, history)
+		found, err := checkLimits(cluster, kind, history)
 		if invalid, ok := errors.AsType[*spec.InvalidError](err); ok {
 			found = invalid.Problems
 		} else if err != nil {

@@ -18,10 +18,10 @@ func record(t *testing.T, settings string) change.Record {
 	history := distro.History{Simulated: true}
 	loaded, err := catalog.Load(spectest.Source(t, settings), history, nil)
 	require.NoError(t, err)
-	distribution, err := loaded.Kind.New(distro.Setup{Cluster: loaded.Cluster, Suffix: "0123abcd", Vault: distro.ScratchVault{}, History: history})
+	distribution, err := loaded.Kind.New(distro.Setup{Cluster: loaded.Cluster, Suffix: "0123abcd", Secrets: distro.ScratchSecrets{}, History: history})
 	require.NoError(t, err)
-	_, gated := distribution.(distro.Gated)
-	return change.NewRecord(loaded.Cluster, distribution.Needs(), gated)
+	_, managed := distribution.(distro.Managed)
+	return change.NewRecord(loaded.Cluster, distribution.Needs(), managed)
 }
 
 func TestWhatARunningClusterCannotTakeIsRefused(t *testing.T) {

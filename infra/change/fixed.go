@@ -42,7 +42,7 @@ func FixedForLife(cluster *spec.Cluster, subscriptionID string) Settings {
 		"azkube:network.existing.mastersSubnetId": network.Existing.MastersSubnetID,
 		"azkube:network.existing.nodesSubnetId":   network.Existing.NodesSubnetID,
 	}
-	if !network.Borrowed() {
+	if !network.IsExisting() {
 		fixed["azkube:network.vnetCidr"] = network.VNetCIDR.String()
 		fixed["azkube:network.mastersCidr"] = network.MastersCIDR.String()
 		fixed["azkube:network.nodesCidr"] = network.NodesCIDR.String()

@@ -58,7 +58,7 @@ func Describe(last *Record, next Record, rebuilt string) Plan {
 	if plan.New {
 		last = &Record{KubernetesVersion: next.KubernetesVersion, Endpoint: next.Endpoint}
 	}
-	if next.Gated && last.KubernetesVersion != next.KubernetesVersion {
+	if next.Managed && last.KubernetesVersion != next.KubernetesVersion {
 		plan.Upgrade = &Move{last.KubernetesVersion.String(), next.KubernetesVersion.String()}
 	}
 	if last.Endpoint != next.Endpoint {
@@ -69,7 +69,7 @@ func Describe(last *Record, next Record, rebuilt string) Plan {
 	maps.Copy(pools, last.Pools)
 	maps.Copy(pools, next.Pools)
 	for _, name := range slices.Sorted(maps.Keys(pools)) {
-		plan.describePool(name, last.Pools[name], next.Pools[name], next.Gated)
+		plan.describePool(name, last.Pools[name], next.Pools[name], next.Managed)
 	}
 	return plan
 }
@@ -84,19 +84,19 @@ func (p *Plan) describeMasters(last, next Record, rebuilt string) {
 		switch {
 		case slot >= len(next.Masters):
 			p.MastersRemoved = append(p.MastersRemoved, old)
-		case old != next.Masters[slot].Name || old == rebuilt && !next.Gated:
+		case old != next.Masters[slot].Name || old == rebuilt && !next.Managed:
 			p.MasterRolls = append(p.MasterRolls, Move{old, next.Masters[slot].Name})
 		default:
 			continue
 		}
 		p.DataDeleted = append(p.DataDeleted, "the disks of "+old)
-		if next.Gated {
+		if next.Managed {
 			p.Drains = append(p.Drains, old)
 		}
 	}
 	p.FewestVoters = min(last.voters(), next.voters())
 	// An upgrade restarts each member in turn, and a rebuilt master is gone before it returns.
-	if p.Upgrade != nil || !next.Gated && len(p.MasterRolls) > 0 {
+	if p.Upgrade != nil || !next.Managed && len(p.MasterRolls) > 0 {
 		p.FewestVoters--
 	}
 }
@@ -109,7 +109,7 @@ func (r Record) voters() int {
 }
 
 // describePool takes the zero Pool for one that does not exist.
-func (p *Plan) describePool(name string, last, next Pool, gated bool) {
+func (p *Plan) describePool(name string, last, next Pool, managed bool) {
 	kind := next.Kind
 	add := func(action string) {
 		p.Pools = append(p.Pools, PoolChange{name, kind, action, last.Count, next.Count})
@@ -129,7 +129,7 @@ func (p *Plan) describePool(name string, last, next Pool, gated bool) {
 	case next.Count > last.Count && !next.Autoscales:
 		add(Grow)
 	}
-	if gated && next.Kind != "" && last.Revision != next.Revision {
+	if managed && next.Kind != "" && last.Revision != next.Revision {
 		add(Roll)
 		leaving = []string{"every instance of " + last.Name}
 	}
@@ -139,7 +139,7 @@ func (p *Plan) describePool(name string, last, next Pool, gated bool) {
 	if len(leaving) == 0 {
 		return
 	}
-	if gated {
+	if managed {
 		p.Drains = append(p.Drains, leaving...)
 	}
 	disks := "the OS disks"

@@ -16,8 +16,8 @@ import (
 type Record struct {
 	Distribution string        `json:"distribution"`
 	Defaults     spec.Defaults `json:"defaults"`
-	// Gated says that azkube itself joins, upgrades and drains the nodes.
-	Gated             bool         `json:"gated"`
+	// Managed says that azkube itself joins, upgrades and drains the nodes.
+	Managed           bool         `json:"gated"`
 	KubernetesVersion spec.Version `json:"kubernetesVersion"`
 	Endpoint          string       `json:"endpoint"`
 	// SSHKeys is a digest.
@@ -59,10 +59,10 @@ type Pool struct {
 }
 
 // NewRecord describes a configuration. The caller adds what only the stack knows: the endpoint, the
-// defaults and, through Name, which machine holds each gated slot.
-func NewRecord(cluster *spec.Cluster, needs distro.Needs, gated bool) Record {
+// defaults and, through Name, which machine holds each managed slot.
+func NewRecord(cluster *spec.Cluster, needs distro.Needs, managed bool) Record {
 	record := Record{
-		Distribution: cluster.Distribution, Gated: gated, KubernetesVersion: cluster.KubernetesVersion, ClusterID: needs.ClusterID,
+		Distribution: cluster.Distribution, Managed: managed, KubernetesVersion: cluster.KubernetesVersion, ClusterID: needs.ClusterID,
 		ReplaceSetting: cluster.Masters.Replace, SSHKeys: spec.Digest(cluster.SSH.PublicKeys...), Pools: map[string]Pool{},
 	}
 	if needs.ImportVHD != "" {
@@ -83,13 +83,13 @@ func NewRecord(cluster *spec.Cluster, needs distro.Needs, gated bool) Record {
 	for name, pool := range cluster.Pools {
 		// Without gates nothing would drain the old nodes, so only the machines' shape counts.
 		software := ""
-		if gated {
+		if managed {
 			software = needs.Pools[name].Revision
 		}
 		entry := newPool(pool, needs.Names.Pools[name], software)
 		if pool.Kind == spec.VMs {
 			revision := ""
-			if gated {
+			if managed {
 				revision = entry.Revision
 			}
 			for index := range pool.Count {

@@ -26,18 +26,18 @@ type Consent struct {
 // and warns of those that do less than users might expect.
 func Check(last, next Record, consent Consent) spec.Problems {
 	var problems spec.Problems
-	if next.Gated {
+	if next.Managed {
 		checkUpgrade(&problems, last, next, consent)
 	} else {
-		checkUngatedMasters(&problems, last, next, consent)
+		checkExternalMasters(&problems, last, next, consent)
 	}
 	if last.MasterScaleSet != nil && next.MasterScaleSet != nil {
 		checkPool(&problems, "masters", *last.MasterScaleSet, *next.MasterScaleSet, false, consent)
 	}
 	for _, name := range slices.Sorted(maps.Keys(last.Pools)) {
 		if pool, kept := next.Pools[name]; kept {
-			checkPool(&problems, "pools."+name, last.Pools[name], pool, next.Gated, consent)
-		} else if !next.Gated {
+			checkPool(&problems, "pools."+name, last.Pools[name], pool, next.Managed, consent)
+		} else if !next.Managed {
 			problems.Warn("pools."+name, "", "its machines are deleted as they are. %s", consent.BeforeRemoval)
 		}
 	}
@@ -78,7 +78,7 @@ func reshaped(last, next Record) (names []string) {
 	return names
 }
 
-func checkUngatedMasters(problems *spec.Problems, last, next Record, consent Consent) {
+func checkExternalMasters(problems *spec.Problems, last, next Record, consent Consent) {
 	if outdated := reshaped(last, next); len(outdated) > 0 && consent.Replace == "" {
 		problems.Add("masters", "", "this change needs new machines, and azkube cannot join them to this distribution. "+
 			"Replace one master per update: `azkube replace %[1]s`, or set masters.replace to %[1]s. %[2]s",
@@ -97,7 +97,7 @@ func checkUngatedMasters(problems *spec.Problems, last, next Record, consent Con
 	}
 }
 
-func checkPool(problems *spec.Problems, path string, last, next Pool, gated bool, consent Consent) {
+func checkPool(problems *spec.Problems, path string, last, next Pool, managed bool, consent Consent) {
 	const newPool = "add a pool under another name, then remove this one"
 	if last.Kind != next.Kind {
 		problems.Add(path+".kind", next.Kind, "a pool keeps its kind: %s", newPool)
@@ -107,18 +107,18 @@ func checkPool(problems *spec.Problems, path string, last, next Pool, gated bool
 		problems.Add(path+"."+key, next.Fixed[key], "Azure cannot change this from %s in a scale set: set it back, or %s",
 			last.Fixed[key], newPool)
 	}
-	if !gated && next.Kind == spec.VMs && last.Revision != next.Revision && min(last.Count, next.Count) > 0 {
+	if !managed && next.Kind == spec.VMs && last.Revision != next.Revision && min(last.Count, next.Count) > 0 {
 		problems.Add(path, "", "this change would replace every machine of the pool at once: %s", newPool)
 	}
 	count := strconv.Itoa(next.Count)
 	switch {
 	case !Shrinks(last, next):
 	case next.Kind == spec.VMs:
-		if !gated {
+		if !managed {
 			problems.Warn(path+".count", count, "the last machines are deleted as they are. %s", consent.BeforeRemoval)
 		}
-	case consent.Undrained || gated && consent.Drained:
-	case gated:
+	case consent.Undrained || managed && consent.Drained:
+	case managed:
 		problems.Add(path+".count", count, "plain pulumi cannot choose or drain the instances that go: run `azkube up`, "+
 			"or set allowUndrainedRemoval")
 	default:

@@ -17,7 +17,7 @@ type Kind struct {
 	// Check reports what only this distribution can know to be wrong. It runs before anything is
 	// registered, also on a configuration that has other problems. It may be nil.
 	Check func(*spec.Cluster, History) spec.Problems
-	// NeedsState says that, once installed, New works only with the stack's own vault.
+	// NeedsState says that, once installed, New works only with the stack's own secret store.
 	NeedsState bool
 	// New is called with a valid configuration only. It may return a *spec.InvalidError.
 	New func(Setup) (Distribution, error)
@@ -28,7 +28,7 @@ type Setup struct {
 	Cluster *spec.Cluster
 	// Suffix is eight hex digits, random but fixed for the cluster's life.
 	Suffix  string
-	Vault   Vault
+	Secrets Secrets
 	History History
 	// Sample says that the result is only looked at, so a key that is slow to make may be left out.
 	Sample bool
@@ -39,7 +39,7 @@ type History struct {
 	Now time.Time
 	// Simulated is set when the resources go to the simulated Azure, and for a bare validation.
 	Simulated bool
-	// Installed is set once an update has succeeded, so the vault holds all that it was given then.
+	// Installed is set once an update has succeeded, so the secret store holds all that it was given then.
 	Installed bool
 	// ClusterID is Needs.ClusterID of that update.
 	ClusterID string
@@ -47,37 +47,37 @@ type History struct {
 	BootstrapComplete bool
 }
 
-// Vault keeps secrets in the stack's state. What a run does not ask for is dropped from the state.
+// Secrets keeps secrets in the stack's state. What a run does not ask for is dropped from the state.
 // It is open only while Kind.New runs.
-type Vault interface {
+type Secrets interface {
 	// Keep stores fresh the first time that it sees the name, and always returns what it stored.
 	Keep(name, fresh string) (string, error)
 	// Random returns lower-case letters and digits, the same for as long as it is asked for the name.
 	Random(name string, length int) (string, error)
 }
 
-// AdminCertificate is the name in the vault of the one secret that is renewed on request.
+// AdminCertificate is the name in the secret store of the one secret that is renewed on request.
 const AdminCertificate = "admin-certificate"
 
 // Distribution describes one cluster's installation.
 type Distribution interface {
 	Needs() Needs
-	MasterBoot(Facts) (Boot, error)
-	PoolBoot(pool string, facts Facts) (Boot, error)
-	Outputs(Facts, Machines) (Outputs, error)
+	MasterBoot(Provisioned) (Boot, error)
+	PoolBoot(pool string, provisioned Provisioned) (Boot, error)
+	Outputs(Provisioned, Machines) (Outputs, error)
 }
 
-// Gated is a distribution that azkube installs itself, through scripts that run on the masters.
-type Gated interface {
+// Managed is a distribution that azkube installs itself, through scripts that run on the masters.
+type Managed interface {
 	Distribution
 	// MemberGate runs on one master at a time. It makes that machine the healthy member of its
 	// slot, at the configured version, and removes any other holder of the slot.
-	MemberGate(Facts, Member) (Script, error)
+	MemberGate(Provisioned, Member) (Script, error)
 	// ConfigureGate runs on the first master before any pool changes: add-ons, tokens, admins.
-	ConfigureGate(Facts) (Script, error)
+	ConfigureGate(Provisioned) (Script, error)
 	// SettleGate runs on the first master after everything else, and before any machine is deleted.
-	// It drains and removes the nodes that are not in the roster, and waits for those that are.
-	SettleGate(Facts, Roster) (Script, error)
+	// It drains and removes the nodes that are not in the list of expected nodes, and waits for those that are.
+	SettleGate(Provisioned, ExpectedNodes) (Script, error)
 }
 
 // Member is a master's place in the control plane. Its name is PREFIX-SLOT-REVISION, where PREFIX is
@@ -89,16 +89,16 @@ type Member struct {
 	Founder bool
 }
 
-// Roster lists the nodes that the cluster should have.
-type Roster struct {
+// ExpectedNodes lists the nodes that the cluster should have.
+type ExpectedNodes struct {
 	Masters []string
 	// Workers are the machines of the pools of single VMs.
 	Workers   []string
-	ScaleSets []RosterScaleSet
+	ScaleSets []ExpectedScaleSet
 }
 
-// RosterScaleSet stands for the nodes named Prefix and six base-36 digits.
-type RosterScaleSet struct {
+// ExpectedScaleSet stands for the nodes named Prefix and six base-36 digits.
+type ExpectedScaleSet struct {
 	Pool, Prefix string
 	// AtLeast is how many of them must be Ready.
 	AtLeast int
@@ -110,7 +110,7 @@ type Boot struct {
 	CustomData string
 	// Script runs through the CustomScript extension, by /bin/sh, unless its source is empty.
 	Script Script
-	// Tags go on a scale set beside Role.Tags. They are those that depend on the facts.
+	// Tags go on a scale set beside Role.Tags. They are those that depend on the provisioned values.
 	Tags map[string]string
 }
 

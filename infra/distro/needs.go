@@ -60,7 +60,7 @@ type Role struct {
 	Roles    []AzureRole
 	Tags     map[string]string
 	// Revision is a digest of the settings that a running node cannot take on. A change rolls a
-	// gated distribution's pool. It must not depend on the release of azkube.
+	// managed distribution's pool. It must not depend on the release of azkube.
 	Revision string
 }
 

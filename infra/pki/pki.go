@@ -16,7 +16,7 @@ import (
 	"time"
 )
 
-// ClusterCA is the name in the vault of the authority that the Kubernetes API trusts. Parse reads
+// ClusterCA is the name in the secret store of the authority that the Kubernetes API trusts. Parse reads
 // its value.
 const ClusterCA = "cluster-ca"
 
@@ -97,7 +97,7 @@ func newKeyPair(template *x509.Certificate, issuer *KeyPair) (KeyPair, error) {
 	return Parse(encode("CERTIFICATE", certificate) + encode("PRIVATE KEY", keyDER))
 }
 
-// PEM is the certificate followed by the key: the form that the vault keeps. It is secret.
+// PEM is the certificate followed by the key: the form that the secret store keeps. It is secret.
 func (p KeyPair) PEM() string { return p.CertificatePEM + p.KeyPEM }
 
 // Parse is the inverse of PEM. It checks that the key belongs to the certificate.

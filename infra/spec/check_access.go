@@ -44,7 +44,7 @@ func (c *checker) access() {
 	case api.Private():
 	case open:
 		c.Warn("api.allowedCidrs", "", "the API is open to the whole Internet: list the ranges that may connect, or set api.visibility to private")
-	case c.Network.Borrowed():
+	case c.Network.IsExisting():
 		c.Warn("api.allowedCidrs", "", "nodes reach a public API from your network's egress addresses, which azkube cannot know: make sure that they are listed")
 	}
 	c.address("api.oidc.issuerUrl", api.OIDC.IssuerURL, "https")

@@ -13,7 +13,7 @@ const reservedAddresses = 5
 
 func (c *checker) network(profile Profile) {
 	n, defaults := &c.Network, profile.Network
-	if n.Borrowed() {
+	if n.IsExisting() {
 		c.borrowedSubnets()
 	}
 	n.CNI = cmp.Or(n.CNI, defaults.CNI)
@@ -39,7 +39,7 @@ func (c *checker) network(profile Profile) {
 		c.Add("network.nodesCidr", n.NodesCIDR.String(), "overlaps the masters' subnet %s: move one", n.MastersCIDR)
 	}
 	if c.SSH.Access == SSHBastion {
-		if c.BastionCIDR = c.freeRange(26); n.Borrowed() {
+		if c.BastionCIDR = c.freeRange(26); n.IsExisting() {
 			c.Add("ssh.access", SSHBastion, "Azure Bastion needs a subnet of its own, and azkube writes nothing to a borrowed network: use its owner's Bastion, or jumphost")
 		} else if !c.BastionCIDR.IsValid() {
 			c.Add("network.vnetCidr", n.VNetCIDR.String(), "has no free /26 for Azure Bastion: enlarge it")
@@ -55,7 +55,7 @@ func (c *checker) network(profile Profile) {
 	if size := n.PodCIDR.Bits(); n.PodCIDR.IsValid() && (size < 8 || size > 24 || 1<<(24-size) < masters+workers) {
 		c.Add("network.podCidr", n.PodCIDR.String(), "each of up to %d nodes, those of a roll included, takes a /24: choose a range that holds them, /8 at most", masters+workers)
 	}
-	if len(c.Errors()) == before && !n.Borrowed() {
+	if len(c.Errors()) == before && !n.IsExisting() {
 		c.Problems = append(c.Problems, c.CheckSubnets(n.MastersCIDR, n.NodesCIDR)...)
 	}
 }
@@ -72,7 +72,7 @@ func (c *checker) borrowedSubnets() {
 	}
 	for _, key := range []string{"vnetCidr", "mastersCidr", "nodesCidr"} {
 		if c.Given("network." + key) {
-			c.Warn("network."+key, "", "counts only in a rehearsal: borrowed subnets have their own ranges")
+			c.Warn("network."+key, "", "counts only in a simulation: borrowed subnets have their own ranges")
 		}
 	}
 }
@@ -146,7 +146,7 @@ func (c *Cluster) CheckSubnets(mastersCIDR, nodesCIDR netip.Prefix) Problems {
 		needed int
 	}{{"masters", mastersCIDR, masters}, {"nodes", nodesCIDR, workers}} {
 		path := "network." + subnet.role + "Cidr"
-		if c.Network.Borrowed() {
+		if c.Network.IsExisting() {
 			path = "network.existing." + subnet.role + "SubnetId"
 		}
 		if usable := 1<<(32-subnet.prefix.Bits()) - reservedAddresses; usable < subnet.needed {

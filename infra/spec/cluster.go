@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
 )
 
 // The Azure clouds, as the provider's environment setting spells them.
@@ -37,8 +38,8 @@ func (c *Cluster) Given(path string) bool {
 // GroupName is the resource group's, unless the distribution dictates another default.
 func (c *Cluster) GroupName() string { return cmp.Or(c.ResourceGroup.Name, c.Name+"-rg") }
 
-// Borrowed maps the paths that name something in the cluster's own subscription to its id.
-func (c *Cluster) Borrowed() map[string]ID {
+// ExistingIDs maps the paths that name something in the cluster's own subscription to its id.
+func (c *Cluster) ExistingIDs() map[string]ID {
 	ids := map[string]ID{
 		"identity.mastersId": ID(c.Identity.MastersID), "identity.nodesId": ID(c.Identity.NodesID),
 		"network.existing.mastersSubnetId": ID(c.Network.Existing.MastersSubnetID),
@@ -51,7 +52,7 @@ func (c *Cluster) Borrowed() map[string]ID {
 
 // CheckSubscription refuses what is borrowed from another subscription, which the provider cannot read.
 func (c *Cluster) CheckSubscription(subscription string) (problems Problems) {
-	borrowed := c.Borrowed()
+	borrowed := c.ExistingIDs()
 	for _, path := range sortedKeys(borrowed) {
 		id := borrowed[path]
 		if subscription = cmp.Or(subscription, id.Subscription()); !strings.EqualFold(id.Subscription(), subscription) {
@@ -124,4 +125,11 @@ func UbuntuDefaults() Defaults {
 		ArmImage:          "Canonical:ubuntu-24_04-lts:server-arm64:latest",
 		ConfidentialImage: "Canonical:ubuntu-24_04-lts:cvm:latest",
 	}
+}
+
+// DrainTimeout is how long one node's pods may take to leave. By default a blocked drain ends well
+// before its gate does, or nobody would learn which pod blocks it.
+func (c *Cluster) DrainTimeout() time.Duration {
+	gate := time.Duration(min(c.Timeouts.Create, c.Timeouts.Update))
+	return cmp.Or(time.Duration(c.Drain.Timeout), min(10*time.Minute, gate/4))
 }

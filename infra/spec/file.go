@@ -26,6 +26,8 @@ type File struct {
 	Backup                Backup            `yaml:"backup,omitempty" doc:"Where etcd snapshots go."`
 	JoinTokenGeneration   int               `yaml:"joinTokenGeneration,omitempty" doc:"Raise it to rotate the pools' join tokens."`
 	AllowUndrainedRemoval bool              `yaml:"allowUndrainedRemoval,omitempty" doc:"Accept that nodes are deleted without a drain."`
+	Drain                 Drain             `yaml:"drain,omitempty" doc:"How a node is emptied before it goes." json:",omitzero"`
+	Addons                Addons            `yaml:"addons,omitempty" doc:"What azkube installs in the cluster." json:",omitzero"`
 	OpenShift             OpenShift         `yaml:"openshift,omitempty" doc:"Settings of distribution openshift."`
 	Constellation         Constellation     `yaml:"constellation,omitempty" doc:"Settings of distribution constellation."`
 }
@@ -47,6 +49,17 @@ type Timeouts struct {
 	Create Duration `yaml:"create,omitempty" doc:"Default: 45m."`
 	Update Duration `yaml:"update,omitempty" doc:"Default: 45m."`
 	Delete Duration `yaml:"delete,omitempty" doc:"Default: 45m."`
+}
+
+// Drain is the one policy of the drains that azkube and the masters run.
+type Drain struct {
+	Force   bool     `yaml:"force,omitempty" doc:"Also delete pods that no controller would make again."`
+	Timeout Duration `yaml:"timeout,omitempty" doc:"How long one node's pods may take to leave. Default: 10m."`
+}
+
+// Addons are the programs that azkube runs in a cluster that it installs.
+type Addons struct {
+	Generation int `yaml:"generation,omitempty" doc:"Raise it to take this release's node program and add-on versions."`
 }
 
 // Mirrors replace the public package and image sources.
@@ -99,8 +112,8 @@ type ExistingSubnets struct {
 	NodesSubnetID   string `yaml:"nodesSubnetId,omitempty" doc:"Resource id of the workers' subnet."`
 }
 
-// Borrowed reports whether the cluster lives in someone else's network.
-func (n Network) Borrowed() bool { return n.Existing != ExistingSubnets{} }
+// IsExisting reports whether the cluster lives in someone else's network.
+func (n Network) IsExisting() bool { return n.Existing != ExistingSubnets{} }
 
 // API describes the Kubernetes endpoint.
 type API struct {

@@ -45,5 +45,5 @@ type Report struct {
 	Warnings spec.Problems
 }
 
-// VaultResource is the logical name of the Stash whose output is a kept secret, as a string.
-func VaultResource(name string) string { return "vault-" + name }
+// SecretResource is the logical name of the Stash whose output is a kept secret, as a string.
+func SecretResource(name string) string { return "vault-" + name }

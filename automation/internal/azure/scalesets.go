@@ -13,8 +13,8 @@ type Instance struct {
 	// ID is its number, and Node its host name in lower case.
 	ID, Node, Zone       string
 	LatestModel, Running bool
-	// Stillborn instances failed to start or to run their extensions, so they never became nodes.
-	Stillborn bool
+	// NeverJoined instances failed to start or to run their extensions, so they never became nodes.
+	NeverJoined bool
 	// UpdateTags are its extensions' forceUpdateTag.
 	UpdateTags []string
 }
@@ -59,13 +59,13 @@ func (c *Client) instances(ctx context.Context, scaleSetID string, filter *strin
 		}
 		// A working node also counts as failed after a disk would not attach.
 		failed := value(properties.ProvisioningState) == "Failed"
-		instance.Stillborn = failed && !instance.Running
+		instance.NeverJoined = failed && !instance.Running
 		for _, zone := range machine.Zones {
 			instance.Zone = *zone
 		}
 		for _, extension := range machine.Resources {
 			instance.UpdateTags = append(instance.UpdateTags, value(value(extension.Properties).ForceUpdateTag))
-			instance.Stillborn = instance.Stillborn ||
+			instance.NeverJoined = instance.NeverJoined ||
 				failed && extension.Properties != nil && value(extension.Properties.Type) == "CustomScript" && value(extension.Properties.ProvisioningState) == "Failed"
 		}
 		instances = append(instances, instance)

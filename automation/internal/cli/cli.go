@@ -84,7 +84,7 @@ func (a *app) root() *cobra.Command {
 Exit codes: 0 done, 1 failed, 2 changes found (with --detailed-exitcode), 3 invalid
 configuration or usage, 4 refused as unsafe, 5 stack locked. After 3, 4 and 5 nothing has changed.`,
 		Example: `  azkube init
-  azkube up --simulate --yes    # rehearse, without an Azure account
+  azkube up --simulate --yes    # simulate, without an Azure account
   azkube up -s prod`,
 		Version: a.Version, SilenceUsage: true, SilenceErrors: true,
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error {

@@ -83,7 +83,7 @@ func (a *app) writeProject(stackFile []byte) (written []string, err error) {
 	} else if err != nil {
 		return written, err
 	}
-	fmt.Fprintf(a.Stderr, "Edit it, then rehearse with: azkube up -s %s --simulate\n", stack)
+	fmt.Fprintf(a.Stderr, "Edit it, then simulate with: azkube up -s %s --simulate\n", stack)
 	return written, nil
 }
 

@@ -26,7 +26,7 @@ func (s *Stack) ControlPlane(ctx context.Context) (controlplane.Cluster, error) 
 	if err != nil {
 		return controlplane.Cluster{}, engine.Invalidf("%w", err)
 	}
-	if !outputs.Record.Gated {
+	if !outputs.Record.Managed {
 		return controlplane.Cluster{}, engine.Invalidf("distribution %s runs its control plane itself: use its own tools", outputs.Record.Distribution)
 	}
 	loaded, err := s.Load()

@@ -34,7 +34,7 @@ func (s *Stack) UserKubeconfig(user string, ttl time.Duration) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	kept, _ := engine.Plain(s.State.Find("pulumi:index:Stash", run.VaultResource(pki.ClusterCA)).Outputs, true)["output"].(string)
+	kept, _ := engine.Plain(s.State.Find("pulumi:index:Stash", run.SecretResource(pki.ClusterCA)).Outputs, true)["output"].(string)
 	if kept == "" {
 		return "", engine.Invalidf("azkube does not hold the certificate authority of distribution %s", outputs.Record.Distribution)
 	}

@@ -20,5 +20,5 @@ func (s *Stack) GroupExists(ctx context.Context, name string) (bool, error) {
 	return client.Exists(ctx, client.GroupID(name))
 }
 
-// ConfigPath is the user's stack file. In a rehearsal, the engine's is a copy.
+// ConfigPath is the user's stack file. In a simulation, the engine's is a copy.
 func (s *Stack) ConfigPath() string { return s.project.StackFile(s.Name) }

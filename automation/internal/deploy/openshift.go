@@ -15,7 +15,7 @@ import (
 
 // makeOpenShiftAssets runs the installer for a new OpenShift cluster that has only its install config.
 func (s *Stack) makeOpenShiftAssets(ctx context.Context) error {
-	if !s.hasMachines() || s.State.Find("pulumi:index:Stash", run.VaultResource(assets.AssetsSecret)).URN != "" {
+	if !s.hasMachines() || s.State.Find("pulumi:index:Stash", run.SecretResource(assets.AssetsSecret)).URN != "" {
 		return nil
 	}
 	source, err := s.project.Source(s.Name)

@@ -87,7 +87,7 @@ func serviceBalancerID(cluster *spec.Cluster, outputs run.Outputs) string {
 func (s *Stack) scaleSets(cluster *spec.Cluster) (sets []pools.ScaleSet) {
 	outputs, _ := s.Outputs() // A new stack has no pools.
 	for _, name := range cluster.PoolNames() {
-		if last, pool := outputs.Pools[name], cluster.Pools[name]; outputs.Record.Gated && last.ID != "" && pool.Kind == spec.ScaleSet {
+		if last, pool := outputs.Pools[name], cluster.Pools[name]; outputs.Record.Managed && last.ID != "" && pool.Kind == spec.ScaleSet {
 			sets = append(sets, pools.ScaleSet{Pool: name, ID: last.ID, Revision: last.Revision, Size: pool.Largest(), Autoscales: pool.Autoscales()})
 		}
 	}
@@ -101,9 +101,9 @@ func (s *Stack) shrinking(cluster *spec.Cluster) []pools.ScaleSet {
 	})
 }
 
-// stillborn returns a step for each instance that never became a node. It goes by the state, since a
+// neverJoined returns a step for each instance that never became a node. It goes by the state, since a
 // first update that failed has no outputs.
-func (s *Stack) stillborn(ctx context.Context, cluster *spec.Cluster) (steps []engine.Step, err error) {
+func (s *Stack) neverJoined(ctx context.Context, cluster *spec.Cluster) (steps []engine.Step, err error) {
 	for _, resource := range s.State.Resources {
 		if resource.Type != scaleSetType || cluster.Distribution != "kubeadm" {
 			continue
@@ -112,7 +112,7 @@ func (s *Stack) stillborn(ctx context.Context, cluster *spec.Cluster) (steps []e
 		if err != nil {
 			return nil, err
 		}
-		numbers, err := pools.Stillborn(ctx, client, string(resource.ID))
+		numbers, err := pools.NeverJoined(ctx, client, string(resource.ID))
 		if err != nil && !azure.IsNotFound(err) {
 			return nil, err
 		}
@@ -126,13 +126,13 @@ func (s *Stack) stillborn(ctx context.Context, cluster *spec.Cluster) (steps []e
 // poolsNeedPreparing reports whether instances go before the engine runs. Only a preview can then tell
 // in time that the program refuses the update.
 func (s *Stack) poolsNeedPreparing(ctx context.Context, cluster *spec.Cluster) (bool, error) {
-	steps, err := s.stillborn(ctx, cluster)
+	steps, err := s.neverJoined(ctx, cluster)
 	return len(steps)+len(s.shrinking(cluster)) > 0, err
 }
 
 // previewPools adds what the engine cannot see: failed instances, and the rest of a roll.
 func (s *Stack) previewPools(ctx context.Context, cluster *spec.Cluster, preview *Result) error {
-	steps, err := s.stillborn(ctx, cluster)
+	steps, err := s.neverJoined(ctx, cluster)
 	if err != nil {
 		return err
 	}

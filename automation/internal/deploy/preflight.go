@@ -66,9 +66,9 @@ func (s *Stack) foresee(loaded catalog.Loaded, replace string) (preflight.Update
 	if err != nil {
 		return preflight.Update{}, err
 	}
-	_, gated := distribution.(distro.Gated)
+	_, managed := distribution.(distro.Managed)
 	needs := distribution.Needs()
-	next := change.NewRecord(loaded.Cluster, needs, gated)
+	next := change.NewRecord(loaded.Cluster, needs, managed)
 	// Only the program knows a successor's name. It is enough here that it differs.
 	for slot := 0; last != nil && slot < min(len(last.Masters), len(next.Masters)); slot++ {
 		if old := last.Masters[slot]; old.Shape == next.Masters[slot].Shape && old.Name != replace {

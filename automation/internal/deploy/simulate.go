@@ -75,11 +75,11 @@ func (s *Stack) lendBorrowed(name string) (subscription string, err error) {
 		things = append(things, simulator.Borrowed{ID: id, Location: cluster.Location, CIDR: cidr.String()})
 	}
 	// The workers' range goes first, so that it is the one of a subnet that both share.
-	if existing := cluster.Network.Existing; cluster.Network.Borrowed() {
+	if existing := cluster.Network.Existing; cluster.Network.IsExisting() {
 		lend(existing.NodesSubnetID, cluster.Network.NodesCIDR)
 		lend(existing.MastersSubnetID, cluster.Network.MastersCIDR)
 	}
-	for _, id := range slices.Sorted(maps.Values(cluster.Borrowed())) {
+	for _, id := range slices.Sorted(maps.Values(cluster.ExistingIDs())) {
 		subscription = id.Subscription()
 		lend(string(id), netip.Prefix{})
 	}
@@ -105,7 +105,7 @@ func (s *Stack) lendBorrowed(name string) (subscription string, err error) {
 	return subscription, s.simulator.Borrow(things...)
 }
 
-// followEdits brings a rehearsal up to date with the stack file.
+// followEdits brings a simulation up to date with the stack file.
 func (s *Stack) followEdits() error {
 	if !s.options.Simulate {
 		return nil
@@ -117,7 +117,7 @@ func (s *Stack) followEdits() error {
 	return err
 }
 
-// ServeEnv creates the rehearsal's stack, and returns the environment in which the plain CLI uses it.
+// ServeEnv creates the simulation's stack, and returns the environment in which the plain CLI uses it.
 func (s *Stack) ServeEnv(ctx context.Context) ([]string, error) {
 	if err := s.Create(ctx); err != nil {
 		return nil, err
@@ -131,7 +131,7 @@ func (s *Stack) ServeEnv(ctx context.Context) ([]string, error) {
 	), nil
 }
 
-// Serve carries edits of the stack file over to the rehearsal's copy, until ctx ends.
+// Serve carries edits of the stack file over to the simulation's copy, until ctx ends.
 func (s *Stack) Serve(ctx context.Context) {
 	path := s.project.StackFile(s.Name)
 	// Nothing counts as seen at first: the file may have changed since the stack was opened.
@@ -144,7 +144,7 @@ func (s *Stack) Serve(ctx context.Context) {
 		if content, err := os.ReadFile(path); err == nil && !slices.Equal(content, seen) {
 			seen = content
 			if err := s.followEdits(); err != nil {
-				s.Logf("warning: the rehearsal keeps the earlier configuration: %v", err)
+				s.Logf("warning: the simulation keeps the earlier configuration: %v", err)
 			}
 		}
 		select {
@@ -181,7 +181,7 @@ func ReadSimulators[T any](options Options, read func(*simulator.Azure) ([]T, er
 		}
 		items, err := read(cloud)
 		if err = errors.Join(err, cloud.Close()); err != nil {
-			return nil, fmt.Errorf("reading the rehearsal of %s: %w", name, err)
+			return nil, fmt.Errorf("reading the simulation of %s: %w", name, err)
 		}
 		all = append(all, items...)
 	}

@@ -153,7 +153,7 @@ func (s *Stack) Outputs() (outputs run.Outputs, err error) {
 
 func (s *Stack) simulateHint() string {
 	if _, err := os.Stat(s.project.Sandbox(s.Name).Dir); err == nil && !s.Simulated() {
-		return "; for those of its rehearsal, add --simulate"
+		return "; for those of its simulation, add --simulate"
 	}
 	return ""
 }

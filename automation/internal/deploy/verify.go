@@ -19,7 +19,7 @@ import (
 	"github.com/azkube/azkube/internal/run"
 )
 
-// ErrNoKubernetes is the answer of a rehearsal to whatever needs the cluster's API.
+// ErrNoKubernetes is the answer of a simulation to whatever needs the cluster's API.
 var ErrNoKubernetes = errors.New("the simulated machines run no Kubernetes")
 
 // Verify tries the cluster as an application would. A failed check is also an error. The timeout is that of each

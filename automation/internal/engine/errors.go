@@ -112,7 +112,7 @@ func explain(stderr string, exit error) commandError {
 		return commandError{errStackExists}
 	case noLoginText.MatchString(text):
 		return commandError{Invalidf("no place for the stack's state: run `pulumi login` or set PULUMI_BACKEND_URL; " +
-			"to rehearse without one, add --simulate")}
+			"to simulate without one, add --simulate")}
 	case wrongPhrase.MatchString(text):
 		return commandError{Invalidf("incorrect passphrase: PULUMI_CONFIG_PASSPHRASE, or the file named by " +
 			"PULUMI_CONFIG_PASSPHRASE_FILE, must hold the one that the stack was created with")}

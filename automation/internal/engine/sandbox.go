@@ -15,13 +15,13 @@ import (
 	"github.com/azkube/azkube/infra/spec"
 )
 
-// A rehearsal's secrets protect nothing, so its passphrase is no secret either.
+// A simulation's secrets protect nothing, so its passphrase is no secret either.
 const (
 	sandboxPassphrase = "simulated"
 	sandboxSalt       = "v1:FPnIjHnO15A=:v1:xCfOjPiYRYJzg2Lt:SIpzUJzWiCpyRRDnarlMLeRn1WZz2w=="
 )
 
-// Sandbox is the folder in which a stack is rehearsed: its own backend, and a copy of its files, so that
+// Sandbox is the folder in which a stack is simulated: its own backend, and a copy of its files, so that
 // the engine touches neither the real state nor the user's stack file.
 type Sandbox struct {
 	Dir     string
@@ -63,7 +63,7 @@ func (s Sandbox) Copy(subscription string) (Project, error) {
 		saveWhole(copied.StackFile(s.stack), (&workspace.ProjectStack{EncryptionSalt: sandboxSalt, Config: values}).Save),
 	)
 	if err != nil {
-		return Project{}, fmt.Errorf("preparing the rehearsal in %s: %w", s.Dir, err)
+		return Project{}, fmt.Errorf("preparing the simulation in %s: %w", s.Dir, err)
 	}
 	return copied, nil
 }

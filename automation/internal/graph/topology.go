@@ -33,7 +33,7 @@ type subnet struct {
 func New(cluster *spec.Cluster, needs distro.Needs) Topology {
 	t := Topology{title: fmt.Sprintf("%s: %s in %s", cluster.Name, cluster.Distribution, cluster.Location), egress: box{"NAT gateway", "one static address"}}
 	t.subnets[0].label, t.subnets[1].label = "Masters "+cluster.Network.MastersCIDR.String(), "Workers "+cluster.Network.NodesCIDR.String()
-	if existing := cluster.Network.Existing; cluster.Network.Borrowed() {
+	if existing := cluster.Network.Existing; cluster.Network.IsExisting() {
 		t.subnets[0].label, t.subnets[1].label = "Masters "+spec.ID(existing.MastersSubnetID).Child(), "Workers "+spec.ID(existing.NodesSubnetID).Child()
 		t.egress = box{"Egress", "of the borrowed network"}
 	}

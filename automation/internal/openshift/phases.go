@@ -77,14 +77,14 @@ func (i Install) Finish(ctx context.Context, outputs run.Outputs) (run.Outputs, 
 	return outputs, err
 }
 
-// Skipped says what a rehearsal leaves out, since it has no cluster to ask.
+// Skipped says what a simulation leaves out, since it has no cluster to ask.
 func Skipped(outputs run.Outputs) string {
 	const prefix = "Simulated, so openshift-install is not run and nothing is dialled. Skipped: "
 	switch {
 	case !outputs.Record.BootstrapComplete:
-		return prefix + "the wait for the bootstrap and every phase after it. Set openshift.bootstrapComplete to rehearse the next"
+		return prefix + "the wait for the bootstrap and every phase after it. Set openshift.bootstrapComplete to simulate the next"
 	case outputs.Record.IngressIP == "":
-		return prefix + "certificate approval, the router's address and the wait for completion. Set openshift.ingressIp to rehearse the *.apps records"
+		return prefix + "certificate approval, the router's address and the wait for completion. Set openshift.ingressIp to simulate the *.apps records"
 	}
 	return prefix + "certificate approval and the wait for completion"
 }

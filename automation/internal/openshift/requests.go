@@ -47,14 +47,14 @@ func judge(request certificates.CertificateSigningRequestSpec, machines map[stri
 	case len(asked.EmailAddresses)+len(asked.URIs) > 0:
 		return "", errors.New("it asks for an email address or a URI")
 	case request.SignerName == certificates.KubeAPIServerClientKubeletSignerName:
-		return name, judgeClient(request, asked, joined[name])
+		return name, checkClient(request, asked, joined[name])
 	case request.SignerName == certificates.KubeletServingSignerName:
-		return name, judgeServing(request, asked, machine)
+		return name, checkServing(request, asked, machine)
 	}
 	return "", fmt.Errorf("%q signs no kubelet's certificates", request.SignerName)
 }
 
-func judgeClient(request certificates.CertificateSigningRequestSpec, asked *x509.CertificateRequest, joined bool) error {
+func checkClient(request certificates.CertificateSigningRequestSpec, asked *x509.CertificateRequest, joined bool) error {
 	switch {
 	case request.Username != bootstrapper:
 		return fmt.Errorf("it comes from %q, not from a new node", request.Username)
@@ -64,10 +64,10 @@ func judgeClient(request certificates.CertificateSigningRequestSpec, asked *x509
 	case len(asked.DNSNames)+len(asked.IPAddresses) > 0:
 		return errors.New("a client certificate has no addresses")
 	}
-	return judgeUsages(request.Usages, certificates.UsageClientAuth)
+	return checkUsages(request.Usages, certificates.UsageClientAuth)
 }
 
-func judgeServing(request certificates.CertificateSigningRequestSpec, asked *x509.CertificateRequest, machine run.Node) error {
+func checkServing(request certificates.CertificateSigningRequestSpec, asked *x509.CertificateRequest, machine run.Node) error {
 	if request.Username != nodePrefix+machine.Name || !slices.Contains(request.Groups, nodesGroup) {
 		return fmt.Errorf("it comes from %q, not from the node itself", request.Username)
 	}
@@ -84,11 +84,11 @@ func judgeServing(request certificates.CertificateSigningRequestSpec, asked *x50
 			return fmt.Errorf("%s is not the machine's address", text)
 		}
 	}
-	return judgeUsages(request.Usages, certificates.UsageServerAuth)
+	return checkUsages(request.Usages, certificates.UsageServerAuth)
 }
 
-// judgeUsages allows key encipherment, which kubelets with RSA keys ask for.
-func judgeUsages(usages []certificates.KeyUsage, purpose certificates.KeyUsage) error {
+// checkUsages allows key encipherment, which kubelets with RSA keys ask for.
+func checkUsages(usages []certificates.KeyUsage, purpose certificates.KeyUsage) error {
 	allowed := []certificates.KeyUsage{certificates.UsageDigitalSignature, certificates.UsageKeyEncipherment, purpose}
 	if !slices.Contains(usages, purpose) || slices.ContainsFunc(usages, func(usage certificates.KeyUsage) bool { return !slices.Contains(allowed, usage) }) {
 		return fmt.Errorf("it asks for the usages %q", usages)

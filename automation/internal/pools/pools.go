@@ -54,15 +54,15 @@ func (s ScaleSet) outdated(instances []azure.Instance) []azure.Instance {
 	return slices.DeleteFunc(slices.Clone(instances), s.current)
 }
 
-// Stillborn lists the numbers of the instances that never became nodes. Azure does not try them again,
+// NeverJoined lists the numbers of the instances that never became nodes. Azure does not try them again,
 // so every update would wait for them in vain.
-func Stillborn(ctx context.Context, client *azure.Client, scaleSetID string) (numbers []string, err error) {
+func NeverJoined(ctx context.Context, client *azure.Client, scaleSetID string) (numbers []string, err error) {
 	if failed, err := client.ScaleSetFailed(ctx, scaleSetID); err != nil || !failed {
 		return nil, err
 	}
 	instances, err := client.Instances(ctx, scaleSetID)
 	for _, instance := range instances {
-		if instance.Stillborn {
+		if instance.NeverJoined {
 			numbers = append(numbers, instance.ID)
 		}
 	}

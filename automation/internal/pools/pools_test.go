@@ -84,9 +84,9 @@ func TestARollWhoseNewNodesFailTakesNoOldOneAndCanBeReverted(t *testing.T) {
 	}})
 	r.Must("edit set {" + model("new") + "}")
 	require.ErrorContains(t, r.Roll(t.Context(), r.set), "VMExtensionProvisioningError")
-	stillborn, err := pools.Stillborn(t.Context(), r.Client(), r.set.ID)
+	neverJoined, err := pools.NeverJoined(t.Context(), r.Client(), r.set.ID)
 	require.NoError(t, err)
-	require.Equal(t, []string{"2"}, stillborn)
+	require.Equal(t, []string{"2"}, neverJoined)
 
 	r.Must("edit set {" + model("old") + "}")
 	r.set.Revision = "old"

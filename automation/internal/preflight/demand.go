@@ -153,7 +153,7 @@ func (c *checker) addresses(ctx context.Context) (report Report) {
 	for _, subnet := range slices.Sorted(maps.Keys(demands)) {
 		subject := "in " + path.Base(subnet)
 		free, err := c.azure.FreeAddresses(ctx, subnet)
-		if azure.IsNotFound(err) && !network.Borrowed() {
+		if azure.IsNotFound(err) && !network.IsExisting() {
 			planned := network.NodesCIDR
 			if subnet == masters {
 				planned = network.MastersCIDR

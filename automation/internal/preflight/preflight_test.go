@@ -34,7 +34,7 @@ func update(t *testing.T, settings config) preflight.Update {
 	history := distro.History{Now: time.Now(), Simulated: true}
 	loaded, err := catalog.Load(spec.Source{Stack: "shop", Values: values}, history, nil)
 	require.NoError(t, err)
-	made, err := loaded.Kind.New(distro.Setup{Cluster: loaded.Cluster, Suffix: "0123abcd", Vault: distro.ScratchVault{}, History: history})
+	made, err := loaded.Kind.New(distro.Setup{Cluster: loaded.Cluster, Suffix: "0123abcd", Secrets: distro.ScratchSecrets{}, History: history})
 	require.NoError(t, err)
 	return preflight.Update{Cluster: loaded.Cluster, Needs: made.Needs(), Plan: change.Plan{New: true}}
 }

@@ -58,7 +58,7 @@ func urnsOf(stack *deploy.Stack) (urns []string) {
 	return urns
 }
 
-// useBackend leaves the rehearsal's sandbox: the state, the stack file and the passphrase are then
+// useBackend leaves the simulation's sandbox: the state, the stack file and the passphrase are then
 // handled as for real, and only Azure is simulated.
 func useBackend(p *enginetest.Project, url string, more ...string) {
 	p.Simulate = false

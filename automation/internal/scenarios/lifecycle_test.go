@@ -50,7 +50,7 @@ func TestEveryStackComesUpSettlesAndLeavesNothing(t *testing.T) {
 			assert.Empty(t, p.Result("destroy").Steps, "a second destroy")
 			after, err := os.ReadFile(p.StackFile())
 			require.NoError(t, err)
-			assert.Equal(t, string(file), string(after), "a rehearsal leaves the stack file alone")
+			assert.Equal(t, string(file), string(after), "a simulation leaves the stack file alone")
 		})
 	}
 }

@@ -19,7 +19,7 @@ type model struct {
 	sync.Mutex
 	// nodes are the machines that are etcd members, or run pods.
 	nodes map[string]bool
-	// cordoned are the drained workers, which come back if a later roster has them.
+	// cordoned are the drained workers, which come back if a later list of expected nodes has them.
 	cordoned map[string]bool
 	// passed is, by slot, the machine whose gate last succeeded.
 	passed   map[string]string
@@ -33,8 +33,8 @@ type model struct {
 }
 
 var (
-	masterName = regexp.MustCompile(`^shop-master-(\d)-`)
-	rosterLine = regexp.MustCompile(`(?m)^\{"masters":.*$`)
+	masterName   = regexp.MustCompile(`^shop-master-(\d)-`)
+	expectedLine = regexp.MustCompile(`(?m)^\{"masters":.*$`)
 )
 
 func newModel() *model {
@@ -74,11 +74,11 @@ func (m *model) Run(_ context.Context, machine simulator.Machine, script simulat
 	case strings.Contains(script.Name, "-member-"):
 		steps = m.memberSteps(machine, script)
 	case strings.Contains(script.Name, "-settle-"):
-		var roster struct{ Masters, Workers []string }
-		if err := json.Unmarshal([]byte(rosterLine.FindString(script.Text)), &roster); err != nil {
+		var expected struct{ Masters, Workers []string }
+		if err := json.Unmarshal([]byte(expectedLine.FindString(script.Text)), &expected); err != nil {
 			return simulator.Result{}, err
 		}
-		steps = m.settleSteps(slices.Concat(roster.Masters, roster.Workers))
+		steps = m.settleSteps(slices.Concat(expected.Masters, expected.Workers))
 	}
 	for _, step := range append(steps, func() bool { return true }) {
 		if m.crashIn--; m.crashIn == 0 {
@@ -120,14 +120,14 @@ func (m *model) memberSteps(machine simulator.Machine, script simulator.Script) 
 	}
 }
 
-func (m *model) settleSteps(roster []string) []func() bool {
+func (m *model) settleSteps(expected []string) []func() bool {
 	steps := []func() bool{func() bool {
 		maps.Copy(m.nodes, m.cordoned)
 		clear(m.cordoned)
-		return !slices.ContainsFunc(roster, func(name string) bool { return !m.nodes[name] })
+		return !slices.ContainsFunc(expected, func(name string) bool { return !m.nodes[name] })
 	}}
 	for _, name := range slices.Concat(slices.Sorted(maps.Keys(m.nodes)), slices.Sorted(maps.Keys(m.cordoned))) {
-		if !slices.Contains(roster, name) {
+		if !slices.Contains(expected, name) {
 			steps = append(steps, func() bool {
 				if delete(m.nodes, name); !masterName.MatchString(name) {
 					m.cordoned[name] = true

@@ -28,7 +28,7 @@ func TestUpdatesLeaveOtherPoolsAndTheControllersWork(t *testing.T) {
 	)
 	p := enginetest.New(t, pools+web+fixed+data)
 	p.Up()
-	// The gates on the first master learn of every change of the roster.
+	// The gates on the first master learn of every change of the list of expected nodes.
 	changed := func(settings string) (writes []string) {
 		p.Write(settings)
 		for _, write := range p.Writes(func() { p.Up() }) {

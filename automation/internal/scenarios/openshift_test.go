@@ -87,7 +87,7 @@ func TestOpenShiftPhases(t *testing.T) {
 		"PublicIPAddress " + id + "-bootstrap-ssh-pip", "SecurityRule bootstrap_ssh_in", "StorageAccount " + account, "BlobContainer boot", "Blob payload",
 	}, slices.DeleteFunc(withBootstrap, func(name string) bool { return slices.Contains(after, name) }))
 	assert.Contains(t, after, "VirtualMachine "+id+"-worker-westeurope-3")
-	assert.Empty(t, p.Open().State.Find("pulumi:index:Stash", run.VaultResource("openshift-bootstrap")).URN, "its secrets leave the state")
+	assert.Empty(t, p.Open().State.Find("pulumi:index:Stash", run.SecretResource("openshift-bootstrap")).URN, "its secrets leave the state")
 	p.Edit("bootstrapComplete: true", "bootstrapComplete: false")
 	p.Settled()
 

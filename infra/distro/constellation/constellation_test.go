@@ -27,21 +27,21 @@ func load(t *testing.T, settings string) (catalog.Loaded, error) {
 	return catalog.Load(spectest.Source(t, "distribution: constellation\n"+settings), distro.History{}, nil)
 }
 
-func build(t *testing.T, settings string, vault distro.Vault) (distro.Distribution, *spec.Cluster) {
+func build(t *testing.T, settings string, secrets distro.Secrets) (distro.Distribution, *spec.Cluster) {
 	t.Helper()
 	loaded, err := load(t, settings)
 	require.NoError(t, err)
-	made, err := loaded.Kind.New(distro.Setup{Cluster: loaded.Cluster, Suffix: "0123abcd", Vault: vault})
+	made, err := loaded.Kind.New(distro.Setup{Cluster: loaded.Cluster, Suffix: "0123abcd", Secrets: secrets})
 	require.NoError(t, err)
 	return made, loaded.Cluster
 }
 
 func TestStateHoldsTheSecretBehindTheTag(t *testing.T) {
-	vault := distro.ScratchVault{}
-	made, cluster := build(t, "attestation: true\napi: {customEndpoint: k8s.example.com}", vault)
+	secrets := distro.ScratchSecrets{}
+	made, cluster := build(t, "attestation: true\napi: {customEndpoint: k8s.example.com}", secrets)
 	needs := made.Needs()
-	facts := distro.SampleFacts(cluster, needs.Names)
-	outputs, err := made.Outputs(facts, distro.Machines{})
+	provisioned := distro.SampleProvisioned(cluster, needs.Names)
+	outputs, err := made.Outputs(provisioned, distro.Machines{})
 	require.NoError(t, err)
 	var state struct {
 		Infrastructure struct {
@@ -56,12 +56,12 @@ func TestStateHoldsTheSecretBehindTheTag(t *testing.T) {
 	masked := strings.NewReplacer(`"`+state.Infrastructure.InitSecret+`"`, "SECRET", state.Infrastructure.InitSecret, "SECRET")
 	goldie.New(t).Assert(t, "state", []byte(masked.Replace(outputs.ConstellationState)))
 
-	boot, err := made.PoolBoot("general", facts)
+	boot, err := made.PoolBoot("general", provisioned)
 	require.NoError(t, err)
-	assert.Equal(t, distro.Boot{Tags: map[string]string{"constellation-maa-url": facts.AttestationURL}}, boot)
-	again, _ := build(t, "attestation: true", vault)
+	assert.Equal(t, distro.Boot{Tags: map[string]string{"constellation-maa-url": provisioned.AttestationURL}}, boot)
+	again, _ := build(t, "attestation: true", secrets)
 	assert.Equal(t, needs.Masters.Tags, again.Needs().Masters.Tags, "a second run changes no tag")
-	other, _ := build(t, "", distro.ScratchVault{})
+	other, _ := build(t, "", distro.ScratchSecrets{})
 	assert.NotEqual(t, needs.Masters.Tags, other.Needs().Masters.Tags)
 }
 
@@ -72,7 +72,7 @@ func TestNeeds(t *testing.T) {
 		}
 		return numbers
 	}
-	made, cluster := build(t, "name: "+strings.Repeat("a", 25)+"\npools: {worker-default: {}, big: {}}", distro.ScratchVault{})
+	made, cluster := build(t, "name: "+strings.Repeat("a", 25)+"\npools: {worker-default: {}, big: {}}", distro.ScratchSecrets{})
 	needs := made.Needs()
 	assert.Equal(t, []int{6443, 9000, 9999, 30081, 30090}, ports(needs))
 	assert.Equal(t, "0123abcd", needs.Tags["constellation-uid"])
@@ -83,7 +83,7 @@ func TestNeeds(t *testing.T) {
 	assert.Equal(t, []spec.DataDisk{{Disk: spec.Disk{SizeGB: 30, Type: "Premium_LRS"}}}, cluster.Pools["big"].DataDisks)
 	assert.Equal(t, spec.Confidential, cluster.Pools["big"].Security)
 
-	made, _ = build(t, "constellation: {debug: true}", distro.ScratchVault{})
+	made, _ = build(t, "constellation: {debug: true}", distro.ScratchSecrets{})
 	assert.Contains(t, ports(made.Needs()), 4000)
 }
 

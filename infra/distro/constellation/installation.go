@@ -33,7 +33,7 @@ func newInstallation(setup distro.Setup) (distro.Distribution, error) {
 		return nil, fmt.Errorf("hash the init secret: %w", err)
 	}
 	// A hash is salted anew each time, so it is kept with its secret.
-	kept, err := setup.Vault.Keep("init-secret", secret+" "+string(hash))
+	kept, err := setup.Secrets.Keep("init-secret", secret+" "+string(hash))
 	if err != nil {
 		return nil, err
 	}
@@ -94,12 +94,12 @@ func (i installation) role(role, group string) distro.Role {
 	}
 }
 
-func (installation) MasterBoot(facts distro.Facts) (distro.Boot, error) {
-	return distro.Boot{Tags: map[string]string{"constellation-maa-url": facts.AttestationURL}}, nil
+func (installation) MasterBoot(provisioned distro.Provisioned) (distro.Boot, error) {
+	return distro.Boot{Tags: map[string]string{"constellation-maa-url": provisioned.AttestationURL}}, nil
 }
 
-func (i installation) PoolBoot(_ string, facts distro.Facts) (distro.Boot, error) {
-	return i.MasterBoot(facts)
+func (i installation) PoolBoot(_ string, provisioned distro.Provisioned) (distro.Boot, error) {
+	return i.MasterBoot(provisioned)
 }
 
 // state is constellation-state.yaml before the cluster is initialised.
@@ -128,16 +128,16 @@ type azure struct {
 	AttestationURL   string `yaml:"attestationURL"`
 }
 
-func (i installation) Outputs(facts distro.Facts, _ distro.Machines) (distro.Outputs, error) {
-	sans := slices.Clone(facts.API.SANs)
-	if _, domain, _ := strings.Cut(facts.API.Host, "."); !i.cluster.API.Private() {
+func (i installation) Outputs(provisioned distro.Provisioned, _ distro.Machines) (distro.Outputs, error) {
+	sans := slices.Clone(provisioned.API.SANs)
+	if _, domain, _ := strings.Cut(provisioned.API.Host, "."); !i.cluster.API.Private() {
 		sans = append(sans, "*."+domain)
 	}
 	slices.Sort(sans)
 	file, err := yaml.Marshal(state{"v1", infrastructure{
-		UID: i.uid, Name: i.name, Endpoint: facts.API.Address, InClusterEndpoint: facts.API.Address,
-		InitSecretHex: hex.EncodeToString([]byte(i.initSecret)), SANs: slices.Compact(sans), NodesCIDR: facts.Network.NodesCIDR.String(),
-		Azure: azure{facts.ResourceGroup, facts.SubscriptionID, facts.Network.SecurityGroup, i.name, facts.MastersClientID, facts.AttestationURL},
+		UID: i.uid, Name: i.name, Endpoint: provisioned.API.Address, InClusterEndpoint: provisioned.API.Address,
+		InitSecretHex: hex.EncodeToString([]byte(i.initSecret)), SANs: slices.Compact(sans), NodesCIDR: provisioned.Network.NodesCIDR.String(),
+		Azure: azure{provisioned.ResourceGroup, provisioned.SubscriptionID, provisioned.Network.SecurityGroup, i.name, provisioned.MastersClientID, provisioned.AttestationURL},
 	}})
 	return distro.Outputs{ConstellationState: string(file)}, err
 }

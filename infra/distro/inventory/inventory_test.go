@@ -19,7 +19,7 @@ import (
 	"github.com/azkube/azkube/internal/testprogram"
 )
 
-func build(t *testing.T, settings string) (distro.Distribution, distro.Facts, distro.Machines) {
+func build(t *testing.T, settings string) (distro.Distribution, distro.Provisioned, distro.Machines) {
 	t.Helper()
 	loaded, err := catalog.Load(spectest.Source(t, settings), distro.History{}, nil)
 	require.NoError(t, err)
@@ -36,14 +36,14 @@ func build(t *testing.T, settings string) (distro.Distribution, distro.Facts, di
 			machines.Pools[name] = append(machines.Pools[name], worker)
 		}
 	}
-	return made, distro.SampleFacts(loaded.Cluster, set), machines
+	return made, distro.SampleProvisioned(loaded.Cluster, set), machines
 }
 
 func inventory(t *testing.T, settings string, change func(*distro.Machines)) string {
 	t.Helper()
-	made, facts, machines := build(t, settings)
+	made, provisioned, machines := build(t, settings)
 	change(&machines)
-	outputs, err := made.Outputs(facts, machines)
+	outputs, err := made.Outputs(provisioned, machines)
 	require.NoError(t, err)
 	return outputs.Inventory
 }
@@ -117,17 +117,17 @@ pools: {web: {count: 12, labels: {"on": "no", version: "1.30"}}, idle: {count: 0
 }
 
 func TestMachinesAreTaggedAndPrepared(t *testing.T) {
-	made, facts, _ := build(t, `{distribution: none, pools: {bare: {}, data: {dataDisks: [{sizeGb: 8, mountPath: /data}]}}}`)
+	made, provisioned, _ := build(t, `{distribution: none, pools: {bare: {}, data: {dataDisks: [{sizeGb: 8, mountPath: /data}]}}}`)
 	needs := made.Needs()
 	assert.Equal(t, distro.Role{Tags: map[string]string{"roles": "kube_control_plane,etcd"}}, needs.Masters)
 	assert.Equal(t, "kube_node", needs.Pools["bare"].Tags["roles"])
-	master, err := made.MasterBoot(facts)
+	master, err := made.MasterBoot(provisioned)
 	require.NoError(t, err)
 	assert.Contains(t, master.Script.Source, "mount_disk 0 '/var/lib/etcd'")
-	data, err := made.PoolBoot("data", facts)
+	data, err := made.PoolBoot("data", provisioned)
 	require.NoError(t, err)
 	assert.Contains(t, data.Script.Source, "mount_disk 0 '/data'")
-	bare, err := made.PoolBoot("bare", facts)
+	bare, err := made.PoolBoot("bare", provisioned)
 	require.NoError(t, err)
 	assert.Empty(t, bare.Script.Source)
 }

@@ -85,11 +85,11 @@ func (i installation) Needs() distro.Needs {
 // roles is the tag by which dynamic inventories sort machines into groups.
 func roles(groups string) map[string]string { return map[string]string{"roles": groups} }
 
-func (i installation) MasterBoot(distro.Facts) (distro.Boot, error) {
+func (i installation) MasterBoot(distro.Provisioned) (distro.Boot, error) {
 	return boot(nodeprep.Master(i.cluster.Masters)), nil
 }
 
-func (i installation) PoolBoot(pool string, _ distro.Facts) (distro.Boot, error) {
+func (i installation) PoolBoot(pool string, _ distro.Provisioned) (distro.Boot, error) {
 	return boot(nodeprep.Worker(i.cluster.Pools[pool])), nil
 }
 
@@ -97,7 +97,7 @@ func boot(plan nodeprep.Plan) distro.Boot {
 	return distro.Boot{Script: distro.Script{Source: plan.Script(), Revision: plan.Revision()}}
 }
 
-func (i installation) Outputs(facts distro.Facts, machines distro.Machines) (distro.Outputs, error) {
-	inventory, err := render(i.cluster, facts.API, machines)
+func (i installation) Outputs(provisioned distro.Provisioned, machines distro.Machines) (distro.Outputs, error) {
+	inventory, err := render(i.cluster, provisioned.API, machines)
 	return distro.Outputs{Inventory: inventory}, err
 }

@@ -63,7 +63,7 @@ func (t text) MarshalYAML() (any, error) {
 	return &node, nil
 }
 
-func render(cluster *spec.Cluster, api distro.APIFacts, machines distro.Machines) (string, error) {
+func render(cluster *spec.Cluster, api distro.ProvisionedAPI, machines distro.Machines) (string, error) {
 	etcd, workers := group{Hosts: map[string]host{}}, group{Children: map[string]group{}}
 	for _, master := range machines.Masters {
 		etcd.Hosts[master.Name] = host{}
@@ -99,7 +99,7 @@ func hosts(machines []distro.Machine) map[string]host {
 	return byName
 }
 
-func clusterVariables(cluster *spec.Cluster, api distro.APIFacts) variables {
+func clusterVariables(cluster *spec.Cluster, api distro.ProvisionedAPI) variables {
 	private := cluster.API.Private()
 	vars := variables{
 		User: text(cluster.SSH.User), NetworkPlugin: cluster.Network.CNI, Port: cluster.API.Port, LocalBalancer: &private,

@@ -12,23 +12,23 @@ import (
 )
 
 // MasterBoot only installs. A master's gate decides whether it founds a cluster or joins one.
-func (i *installation) MasterBoot(distro.Facts) (distro.Boot, error) {
+func (i *installation) MasterBoot(distro.Provisioned) (distro.Boot, error) {
 	data, err := i.customData(nodeprep.Master(i.cluster.Masters), "master")
 	return distro.Boot{CustomData: data}, err
 }
 
-func (i *installation) PoolBoot(name string, facts distro.Facts) (distro.Boot, error) {
+func (i *installation) PoolBoot(name string, provisioned distro.Provisioned) (distro.Boot, error) {
 	pool := i.cluster.Pools[name]
 	plan := nodeprep.Worker(pool)
 	data, err := i.customData(plan)
 	if err != nil {
 		return distro.Boot{}, err
 	}
-	join, err := i.kubeadmConfig("worker", facts, name)
+	join, err := i.kubeadmConfig("worker", provisioned, name)
 	if err != nil {
 		return distro.Boot{}, err
 	}
-	cloud, err := i.cloudConfig(facts, facts.NodesClientID, nil)
+	cloud, err := i.cloudConfig(provisioned, provisioned.NodesClientID, nil)
 	if err != nil {
 		return distro.Boot{}, err
 	}
@@ -37,11 +37,11 @@ func (i *installation) PoolBoot(name string, facts distro.Facts) (distro.Boot, e
 		configFile("join.yaml", join),
 		configFile("patches/kubeletconfiguration+merge.yaml", fmt.Sprintf("maxPods: %d\n", pool.MaxPods)),
 		configFile("azure.json", cloud),
-		program(nodeProgram, i.joinSettings(facts), "common", "packages", "install", "join", "worker"))
+		program(nodeProgram, i.joinSettings(provisioned), "common", "packages", "install", "join", "worker"))
 	return distro.Boot{CustomData: data, Script: distro.Script{
 		Source:  installAndRun(files),
 		Secrets: []distro.Variable{{Name: "AZKUBE_JOIN_TOKEN", Value: i.keys.tokens[name]}},
-		Revision: i.withPackagesKey(spec.Digest(i.needs.Pools[name].Revision, i.placeRevision(facts), facts.NodesClientID,
+		Revision: i.withPackagesKey(spec.Digest(i.needs.Pools[name].Revision, i.placeRevision(provisioned), provisioned.NodesClientID,
 			i.cluster.Mirrors.Packages, strconv.Itoa(i.cluster.JoinTokenGeneration))),
 	}}, nil
 }

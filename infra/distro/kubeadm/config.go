@@ -18,7 +18,7 @@ import (
 var kubeadmTemplates string
 
 // kubeadmConfig renders the template init, master or worker. Only the last has a pool.
-func (i *installation) kubeadmConfig(name string, facts distro.Facts, pool string) (string, error) {
+func (i *installation) kubeadmConfig(name string, provisioned distro.Provisioned, pool string) (string, error) {
 	// Go's ASCII escapes are a subset of those of a double-quoted YAML scalar.
 	templates, err := template.New("").Funcs(template.FuncMap{"quote": strconv.QuoteToASCII}).Parse(kubeadmTemplates)
 	if err != nil {
@@ -32,12 +32,12 @@ func (i *installation) kubeadmConfig(name string, facts distro.Facts, pool strin
 		Taints                                  []spec.Taint
 	}{
 		Cluster:  i.cluster,
-		Endpoint: net.JoinHostPort(facts.API.Host, strconv.Itoa(i.cluster.API.Port)),
+		Endpoint: net.JoinHostPort(provisioned.API.Host, strconv.Itoa(i.cluster.API.Port)),
 		Pin:      i.keys.cluster.Pin(),
 		Images:   i.imageSource(),
 		EtcdDisk: nodeprep.EtcdPath,
 		Labels:   strings.Join(pairs(nodeLabels(pool, i.cluster.Pools[pool])), ","),
-		SANs:     facts.API.SANs,
+		SANs:     provisioned.API.SANs,
 		Taints:   i.cluster.Pools[pool].Taints,
 	})
 	if err != nil {
@@ -46,22 +46,22 @@ func (i *installation) kubeadmConfig(name string, facts distro.Facts, pool strin
 	return text.String(), nil
 }
 
-func (i *installation) cloudConfig(facts distro.Facts, clientID string, tags map[string]string) (string, error) {
+func (i *installation) cloudConfig(provisioned distro.Provisioned, clientID string, tags map[string]string) (string, error) {
 	const id = "/subscriptions/%s/resourceGroups/%s/providers/Microsoft.Network/%s"
-	network := facts.Network
+	network := provisioned.Network
 	text, err := addons.CloudConfig(addons.CloudOptions{
 		Environment: i.cluster.Cloud, Location: i.cluster.Location,
-		TenantID: facts.TenantID, SubscriptionID: facts.SubscriptionID, ResourceGroup: facts.ResourceGroup,
+		TenantID: provisioned.TenantID, SubscriptionID: provisioned.SubscriptionID, ResourceGroup: provisioned.ResourceGroup,
 		IdentityClientID: clientID, Tags: tags,
 		SubnetID:        fmt.Sprintf(id, network.SubscriptionID, network.ResourceGroup, "virtualNetworks/"+network.VNet+"/subnets/"+network.NodesSubnet),
-		SecurityGroupID: fmt.Sprintf(id, facts.SubscriptionID, facts.ResourceGroup, "networkSecurityGroups/"+network.SecurityGroup),
+		SecurityGroupID: fmt.Sprintf(id, provisioned.SubscriptionID, provisioned.ResourceGroup, "networkSecurityGroups/"+network.SecurityGroup),
 	})
 	return string(text), err
 }
 
 // placeRevision covers how every node finds the API and its place in Azure.
-func (i *installation) placeRevision(facts distro.Facts) string {
-	network := facts.Network
-	return spec.Digest(facts.API.Host, facts.API.Address, strconv.Itoa(i.cluster.API.Port), facts.TenantID, facts.SubscriptionID,
-		facts.ResourceGroup, network.ResourceGroup, network.VNet, network.NodesSubnet, network.SecurityGroup)
+func (i *installation) placeRevision(provisioned distro.Provisioned) string {
+	network := provisioned.Network
+	return spec.Digest(provisioned.API.Host, provisioned.API.Address, strconv.Itoa(i.cluster.API.Port), provisioned.TenantID, provisioned.SubscriptionID,
+		provisioned.ResourceGroup, network.ResourceGroup, network.VNet, network.NodesSubnet, network.SecurityGroup)
 }

@@ -61,7 +61,7 @@ func unpack(t *testing.T, source string) (root string) {
 
 func TestGoldenBootData(t *testing.T) {
 	for name, given := range map[string]settings{"defaults": nil, "full": full} {
-		r := render(t, distro.ScratchVault{}, given)
+		r := render(t, distro.ScratchSecrets{}, given)
 		text := "=== member gate\n" + r.member.Source + "\n=== worker's script\n" + r.worker.Script.Source
 		for _, data := range []string{r.master.CustomData, r.worker.CustomData} {
 			var config struct {
@@ -89,7 +89,7 @@ func TestGoldenBootData(t *testing.T) {
 
 func TestShellCheck(t *testing.T) {
 	t.Parallel()
-	r := render(t, distro.ScratchVault{}, full)
+	r := render(t, distro.ScratchSecrets{}, full)
 	master, worker := unpack(t, r.member.Source), unpack(t, r.worker.Script.Source)
 	boot := program(bootProgram, r.installSettings(), "common", "packages", "install", "boot")
 	succeed(t, "shellcheck", save(t, r.configure.Source), save(t, r.worker.Script.Source), save(t, boot.Content),
@@ -99,7 +99,7 @@ func TestShellCheck(t *testing.T) {
 func TestKubeadmAcceptsItsConfiguration(t *testing.T) {
 	t.Parallel()
 	for _, given := range []settings{nil, full} {
-		r := render(t, distro.ScratchVault{}, given)
+		r := render(t, distro.ScratchSecrets{}, given)
 		master, worker := unpack(t, r.member.Source)+configDir, unpack(t, r.worker.Script.Source)+configDir
 		for _, path := range []string{master + "init.yaml", master + "join.yaml", worker + "join.yaml"} {
 			filled := succeed(t, "bash", "-euc", script("join")+`address=10.0.0.4; fill_in "$1" abcdef.0123456789abcdef`, "-", path)
@@ -111,7 +111,7 @@ func TestKubeadmAcceptsItsConfiguration(t *testing.T) {
 
 func TestCloudInitAcceptsTheCustomData(t *testing.T) {
 	t.Parallel()
-	r := render(t, distro.ScratchVault{}, full)
+	r := render(t, distro.ScratchSecrets{}, full)
 	for _, data := range []string{r.master.CustomData, r.worker.CustomData} {
 		assert.Contains(t, succeed(t, "cloud-init", "schema", "--config-file", save(t, data)), "Valid")
 	}
@@ -122,7 +122,7 @@ func TestUsersTextStaysText(t *testing.T) {
 	quoted, err := json.Marshal(text)
 	require.NoError(t, err)
 	const mirror = "https://mirror.example.com/a'b$(false)`false`"
-	r := render(t, distro.ScratchVault{}, settings{
+	r := render(t, distro.ScratchSecrets{}, settings{
 		"tags":    `{"note": ` + string(quoted) + `}`,
 		"mirrors": `{"packages": "` + mirror + `"}`,
 		"admins":  `["a: b # $(false) 'c'"]`,
@@ -150,15 +150,15 @@ func TestUsersTextStaysText(t *testing.T) {
 
 func TestPoolsWithDataDisksKeepTheirSlotsFromVolumes(t *testing.T) {
 	manifests := func(given settings) string {
-		return load(t, unpack(t, render(t, distro.ScratchVault{}, given).configure.Source)+configDir+"addons.yaml")
+		return load(t, unpack(t, render(t, distro.ScratchSecrets{}, given).configure.Source)+configDir+"addons.yaml")
 	}
 	assert.NotContains(t, manifests(nil), "reserving")
 	text := manifests(settings{"pools": `{"general": {}, "db": {"dataDisks": [{"sizeGb": 8}, {"sizeGb": 8}]}}`})
 	assert.Regexp(t, `(?s)operator: NotIn, values: \["db", \].*slot-num=0\n.*operator: In, values: \["db", \].*slot-num=2\n`, text)
 }
 
-func TestTheRosterHasNoNullList(t *testing.T) {
-	r := render(t, distro.ScratchVault{}, nil)
+func TestTheExpectedNodesHaveNoNullList(t *testing.T) {
+	r := render(t, distro.ScratchSecrets{}, nil)
 	assert.JSONEq(t, `{"masters": ["shop-master-0-abcdef"], "workers": [], "pools": ["general"],
 		"scaleSets": [{"pool": "general", "prefix": "shop-general-", "atLeast": 3}]}`, load(t, unpack(t, r.settle.Source)+configDir+"roster.json"))
 }

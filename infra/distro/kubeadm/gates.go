@@ -15,39 +15,39 @@ import (
 )
 
 // gate refreshes a master's program and configuration, adds files, and runs one of its commands.
-func (i *installation) gate(facts distro.Facts, more []file, command ...string) (string, error) {
-	initial, initErr := i.kubeadmConfig("init", facts, "")
-	join, joinErr := i.kubeadmConfig("master", facts, "")
-	cloud, cloudErr := i.cloudConfig(facts, facts.MastersClientID, i.cluster.Tags)
+func (i *installation) gate(provisioned distro.Provisioned, more []file, command ...string) (string, error) {
+	initial, initErr := i.kubeadmConfig("init", provisioned, "")
+	join, joinErr := i.kubeadmConfig("master", provisioned, "")
+	cloud, cloudErr := i.cloudConfig(provisioned, provisioned.MastersClientID, i.cluster.Tags)
 	if err := errors.Join(initErr, joinErr, cloudErr); err != nil {
 		return "", err
 	}
 	files := append(i.installFiles(nodeprep.Master(i.cluster.Masters)),
 		configFile("init.yaml", initial), configFile("join.yaml", join), configFile("azure.json", cloud),
-		program(nodeProgram, append(i.masterSettings(facts), distro.Variable{Name: "cluster_name", Value: i.cluster.Name}),
+		program(nodeProgram, append(i.masterSettings(provisioned), distro.Variable{Name: "cluster_name", Value: i.cluster.Name}),
 			"common", "packages", "install", "join", "etcd", "nodes", "balancers", "drain", "controlplane", "upgrade",
 			"member", "addons", "departed", "gates", "backup", "certificates", "master"))
 	return installAndRun(append(files, more...), command...), nil
 }
 
-func (i *installation) MemberGate(facts distro.Facts, member distro.Member) (distro.Script, error) {
+func (i *installation) MemberGate(provisioned distro.Provisioned, member distro.Member) (distro.Script, error) {
 	command := []string{"member"}
 	if member.Founder {
 		command = append(command, "founder")
 	}
-	source, err := i.gate(facts, nil, command...)
+	source, err := i.gate(provisioned, nil, command...)
 	cluster, oidc := i.cluster, i.cluster.API.OIDC
 	return distro.Script{
 		Source:  source,
-		Secrets: i.keys.masterSecrets(facts.BackupURL),
-		Revision: i.withPackagesKey(spec.Digest(member.Name, strconv.FormatBool(member.Founder), i.placeRevision(facts), facts.MastersClientID,
+		Secrets: i.keys.masterSecrets(provisioned.BackupURL),
+		Revision: i.withPackagesKey(spec.Digest(member.Name, strconv.FormatBool(member.Founder), i.placeRevision(provisioned), provisioned.MastersClientID,
 			cluster.KubernetesVersion.String(), cluster.Network.CNI, cluster.Mirrors.Packages, cluster.Mirrors.Images,
-			spec.Digest(facts.API.SANs...), oidc.IssuerURL, oidc.ClientID, oidc.UsernameClaim, oidc.GroupsClaim,
-			spec.Digest(pairs(cluster.Tags)...), facts.BackupURL, cluster.Backup.Interval.String())),
+			spec.Digest(provisioned.API.SANs...), oidc.IssuerURL, oidc.ClientID, oidc.UsernameClaim, oidc.GroupsClaim,
+			spec.Digest(pairs(cluster.Tags)...), provisioned.BackupURL, cluster.Backup.Interval.String())),
 	}, err
 }
 
-func (i *installation) ConfigureGate(facts distro.Facts) (distro.Script, error) {
+func (i *installation) ConfigureGate(provisioned distro.Provisioned) (distro.Script, error) {
 	cluster := i.cluster
 	release, _ := releases.Find(cluster.KubernetesVersion.Minor)
 	options := addons.Options{
@@ -68,7 +68,7 @@ func (i *installation) ConfigureGate(facts distro.Facts) (distro.Script, error) 
 		return distro.Script{}, err
 	}
 	disabled := fmt.Sprintf("%s in (%s)", addons.AddonLabel, strings.Join(addons.Disabled(options), ","))
-	source, err := i.gate(facts, []file{configFile("addons.yaml", manifests), configFile("disabled-addons", disabled)}, "configure")
+	source, err := i.gate(provisioned, []file{configFile("addons.yaml", manifests), configFile("disabled-addons", disabled)}, "configure")
 	return distro.Script{
 		Source:  source,
 		Secrets: tokens,
@@ -77,7 +77,7 @@ func (i *installation) ConfigureGate(facts distro.Facts) (distro.Script, error) 
 	}, err
 }
 
-func (i *installation) SettleGate(facts distro.Facts, roster distro.Roster) (distro.Script, error) {
+func (i *installation) SettleGate(provisioned distro.Provisioned, expected distro.ExpectedNodes) (distro.Script, error) {
 	type scaleSet struct {
 		Pool    string `json:"pool"`
 		Prefix  string `json:"prefix"`
@@ -89,10 +89,10 @@ func (i *installation) SettleGate(facts distro.Facts, roster distro.Roster) (dis
 		Workers   []string   `json:"workers"`
 		Pools     []string   `json:"pools"`
 		ScaleSets []scaleSet `json:"scaleSets"`
-	}{roster.Masters, append([]string{}, roster.Workers...), append([]string{}, i.cluster.PoolNames()...), []scaleSet{}}
+	}{expected.Masters, append([]string{}, expected.Workers...), append([]string{}, i.cluster.PoolNames()...), []scaleSet{}}
 	parts := []string{i.tokensRevision(), i.cluster.KubernetesVersion.String(), i.cluster.Network.CNI,
-		spec.Digest(roster.Masters...), spec.Digest(roster.Workers...)}
-	for _, set := range roster.ScaleSets {
+		spec.Digest(expected.Masters...), spec.Digest(expected.Workers...)}
+	for _, set := range expected.ScaleSets {
 		wanted.ScaleSets = append(wanted.ScaleSets, scaleSet(set))
 		parts = append(parts, set.Prefix, strconv.Itoa(set.AtLeast))
 	}
@@ -100,7 +100,7 @@ func (i *installation) SettleGate(facts distro.Facts, roster distro.Roster) (dis
 	if err != nil {
 		return distro.Script{}, fmt.Errorf("encode the roster: %w", err)
 	}
-	source, err := i.gate(facts, []file{configFile("roster.json", string(text))}, "settle")
+	source, err := i.gate(provisioned, []file{configFile("roster.json", string(text))}, "settle")
 	return distro.Script{Source: source, Revision: spec.Digest(parts...)}, err
 }
 

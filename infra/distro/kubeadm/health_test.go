@@ -45,7 +45,7 @@ func newWorld(t *testing.T) *world {
 		w.nodes[name] = &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{label: "general"}}}
 		w.setReady(name, corev1.ConditionTrue)
 	}
-	r := render(t, distro.ScratchVault{}, settings{"pools": `{"general": {"autoscaling": {"max": 2}}}`})
+	r := render(t, distro.ScratchSecrets{}, settings{"pools": `{"general": {"autoscaling": {"max": 2}}}`})
 	for document := range strings.SplitSeq(load(t, unpack(t, r.configure.Source)+configDir+"addons.yaml"), "\n---\n") {
 		if strings.Contains(document, "kind: DaemonSet") {
 			var set appsv1.DaemonSet
@@ -119,13 +119,13 @@ for name in step take_lock own_address roster_votes drain_nodes remove_members_e
 done
 `
 
-// run runs a command of the real scripts, with a roster of the master and those workers.
+// run runs a command of the real scripts, with a list of expected nodes of the master and those workers.
 func (w *world) run(command string, workers ...string) string {
-	roster, err := json.Marshal(append([]string{}, workers...))
+	expected, err := json.Marshal(append([]string{}, workers...))
 	require.NoError(w.t, err)
 	for name, text := range map[string]string{
 		"nodes": listOf(w.t, w.nodes), "sets": listOf(w.t, w.sets), "pods": listOf(w.t, w.pods), "leases": listOf(w.t, w.leases),
-		"roster.json": fmt.Sprintf(`{"masters": [%q], "workers": %s, "scaleSets": []}`, firstMaster, roster), "member": "1.37.2",
+		"roster.json": fmt.Sprintf(`{"masters": [%q], "workers": %s, "scaleSets": []}`, firstMaster, expected), "member": "1.37.2",
 	} {
 		require.NoError(w.t, os.WriteFile(filepath.Join(w.dir, name), []byte(text), 0o600))
 	}
@@ -138,7 +138,7 @@ func (w *world) run(command string, workers ...string) string {
 
 func TestAMirrorThatLacksAnImageChangesNoAddon(t *testing.T) {
 	w, mirrored := newWorld(t), settings{"mirrors": `{"images": "mirror.example.com"}`}
-	manifests := load(t, unpack(t, render(t, distro.ScratchVault{}, mirrored).configure.Source)+configDir+"addons.yaml")
+	manifests := load(t, unpack(t, render(t, distro.ScratchSecrets{}, mirrored).configure.Source)+configDir+"addons.yaml")
 	require.NoError(t, os.WriteFile(filepath.Join(w.dir, "addons.yaml"), []byte(manifests), 0o600))
 	const command = `
 mkdir "$config/secrets"

@@ -13,7 +13,7 @@ import (
 
 const adminLifetime = 365 * 24 * time.Hour
 
-// keys are the cluster's secrets. The vault holds them all, so every run sees the same.
+// keys are the cluster's secrets. The secret store holds them all, so every run sees the same.
 type keys struct {
 	cluster, etcd, frontProxy, admin pki.KeyPair
 	serviceAccount                   string
@@ -24,13 +24,13 @@ type keys struct {
 }
 
 func loadKeys(setup distro.Setup) (keys, error) {
-	vault, now := setup.Vault, setup.History.Now
+	secrets, now := setup.Secrets, setup.History.Now
 	authority := func(name, commonName string) (pki.KeyPair, error) {
 		fresh, err := pki.NewAuthority(commonName, now)
 		if err != nil {
 			return pki.KeyPair{}, err
 		}
-		return keepPair(vault, name, fresh)
+		return keepPair(secrets, name, fresh)
 	}
 	var k keys
 	var errs [3]error
@@ -58,16 +58,16 @@ func loadKeys(setup distro.Setup) (keys, error) {
 	}
 	secretbox := make([]byte, 32)
 	rand.Read(secretbox)
-	k.admin, errs[0] = keepPair(vault, distro.AdminCertificate, admin)
-	k.serviceAccount, errs[1] = vault.Keep("service-account-key", signer)
-	k.encryption, errs[2] = vault.Keep("encryption-key", base64.StdEncoding.EncodeToString(secretbox))
+	k.admin, errs[0] = keepPair(secrets, distro.AdminCertificate, admin)
+	k.serviceAccount, errs[1] = secrets.Keep("service-account-key", signer)
+	k.encryption, errs[2] = secrets.Keep("encryption-key", base64.StdEncoding.EncodeToString(secretbox))
 	if err := errors.Join(errs[:]...); err != nil {
 		return keys{}, err
 	}
 
 	k.tokens = map[string]string{}
 	for _, pool := range setup.Cluster.PoolNames() {
-		token, err := vault.Random(fmt.Sprintf("join-token-%s-%d", pool, setup.Cluster.JoinTokenGeneration), 22)
+		token, err := secrets.Random(fmt.Sprintf("join-token-%s-%d", pool, setup.Cluster.JoinTokenGeneration), 22)
 		if err != nil {
 			return keys{}, err
 		}
@@ -76,8 +76,8 @@ func loadKeys(setup distro.Setup) (keys, error) {
 	return k, nil
 }
 
-func keepPair(vault distro.Vault, name string, fresh pki.KeyPair) (pki.KeyPair, error) {
-	kept, err := vault.Keep(name, fresh.PEM())
+func keepPair(secrets distro.Secrets, name string, fresh pki.KeyPair) (pki.KeyPair, error) {
+	kept, err := secrets.Keep(name, fresh.PEM())
 	if err != nil {
 		return pki.KeyPair{}, err
 	}

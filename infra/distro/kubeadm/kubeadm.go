@@ -21,7 +21,7 @@ import (
 // poolLabel is on every worker, and holds the name of its pool.
 const poolLabel = "azkube.io/pool"
 
-// Kind describes the distribution. What its New returns is a distro.Gated.
+// Kind describes the distribution. What its New returns is a distro.Managed.
 func Kind() distro.Kind {
 	newest := releases.Newest()
 	defaults := spec.UbuntuDefaults()
@@ -49,7 +49,7 @@ type installation struct {
 	keys    keys
 }
 
-var _ distro.Gated = (*installation)(nil)
+var _ distro.Managed = (*installation)(nil)
 
 func newInstallation(setup distro.Setup) (distro.Distribution, error) {
 	needs, err := newNeeds(setup.Cluster, setup.Suffix)
@@ -123,7 +123,7 @@ func taintTexts(pool spec.Pool) (texts []string) {
 
 func (i *installation) Needs() distro.Needs { return i.needs }
 
-func (i *installation) Outputs(facts distro.Facts, _ distro.Machines) (distro.Outputs, error) {
-	kubeconfig, err := pki.Kubeconfig(i.cluster.Name, facts.API.Endpoint, i.keys.cluster, i.keys.admin)
+func (i *installation) Outputs(provisioned distro.Provisioned, _ distro.Machines) (distro.Outputs, error) {
+	kubeconfig, err := pki.Kubeconfig(i.cluster.Name, provisioned.API.Endpoint, i.keys.cluster, i.keys.admin)
 	return distro.Outputs{Kubeconfig: kubeconfig}, err
 }

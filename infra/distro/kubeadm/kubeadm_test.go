@@ -42,26 +42,26 @@ type rendering struct {
 }
 
 // render needs a pool named general.
-func render(t *testing.T, vault distro.ScratchVault, given settings) (r rendering) {
+func render(t *testing.T, secrets distro.ScratchSecrets, given settings) (r rendering) {
 	t.Helper()
 	cluster, problems := resolve(t, given, today)
 	require.Empty(t, problems.Errors())
-	made, err := Kind().New(distro.Setup{Cluster: cluster, Suffix: "0123abcd", Vault: vault, History: distro.History{Now: today}})
+	made, err := Kind().New(distro.Setup{Cluster: cluster, Suffix: "0123abcd", Secrets: secrets, History: distro.History{Now: today}})
 	require.NoError(t, err)
 	r.installation = made.(*installation)
-	facts := distro.SampleFacts(cluster, r.Needs().Names)
-	r.master, err = r.MasterBoot(facts)
+	provisioned := distro.SampleProvisioned(cluster, r.Needs().Names)
+	r.master, err = r.MasterBoot(provisioned)
 	require.NoError(t, err)
-	r.worker, err = r.PoolBoot("general", facts)
+	r.worker, err = r.PoolBoot("general", provisioned)
 	require.NoError(t, err)
-	r.member, err = r.MemberGate(facts, distro.Member{Name: "shop-master-0-abcdef", Founder: true})
+	r.member, err = r.MemberGate(provisioned, distro.Member{Name: "shop-master-0-abcdef", Founder: true})
 	require.NoError(t, err)
-	r.configure, err = r.ConfigureGate(facts)
+	r.configure, err = r.ConfigureGate(provisioned)
 	require.NoError(t, err)
-	r.settle, err = r.SettleGate(facts, distro.Roster{Masters: []string{"shop-master-0-abcdef"},
-		ScaleSets: []distro.RosterScaleSet{{Pool: "general", Prefix: "shop-general-", AtLeast: 3}}})
+	r.settle, err = r.SettleGate(provisioned, distro.ExpectedNodes{Masters: []string{"shop-master-0-abcdef"},
+		ScaleSets: []distro.ExpectedScaleSet{{Pool: "general", Prefix: "shop-general-", AtLeast: 3}}})
 	require.NoError(t, err)
-	outputs, err := r.Outputs(facts, distro.Machines{})
+	outputs, err := r.Outputs(provisioned, distro.Machines{})
 	require.NoError(t, err)
 	r.kubeconfig = outputs.Kubeconfig
 	return r
@@ -69,9 +69,9 @@ func render(t *testing.T, vault distro.ScratchVault, given settings) (r renderin
 
 const backup = `{"storageAccountId": "/subscriptions/00000000-0000-0000-0000-000000000002/resourceGroups/safe/providers/Microsoft.Storage/storageAccounts/backups", "container": "etcd", "interval": "6h"}`
 
-func TestTheSameVaultGivesTheSameCluster(t *testing.T) {
-	vault := distro.ScratchVault{}
-	first, second, other := render(t, vault, nil), render(t, vault, nil), render(t, distro.ScratchVault{}, nil)
+func TestTheSameSecretsGiveTheSameCluster(t *testing.T) {
+	secrets := distro.ScratchSecrets{}
+	first, second, other := render(t, secrets, nil), render(t, secrets, nil), render(t, distro.ScratchSecrets{}, nil)
 	assert.Equal(t, first.kubeconfig, second.kubeconfig)
 	assert.Equal(t, first.member, second.member)
 	assert.Equal(t, first.worker, second.worker)
@@ -81,19 +81,19 @@ func TestTheSameVaultGivesTheSameCluster(t *testing.T) {
 }
 
 func TestAnExpiredAuthorityStillLoads(t *testing.T) {
-	vault := distro.ScratchVault{}
-	first := render(t, vault, nil)
-	later, err := loadKeys(distro.Setup{Cluster: first.cluster, Vault: vault, History: distro.History{Now: today.AddDate(11, 0, 0)}})
+	secrets := distro.ScratchSecrets{}
+	first := render(t, secrets, nil)
+	later, err := loadKeys(distro.Setup{Cluster: first.cluster, Secrets: secrets, History: distro.History{Now: today.AddDate(11, 0, 0)}})
 	require.NoError(t, err)
 	assert.Equal(t, first.keys.admin.PEM(), later.admin.PEM())
 }
 
 func TestSecretsTravelOnlyAsSecrets(t *testing.T) {
-	vault := distro.ScratchVault{}
-	r := render(t, vault, settings{"backup": backup})
+	secrets := distro.ScratchSecrets{}
+	r := render(t, secrets, settings{"backup": backup})
 	public := strings.Join([]string{r.master.CustomData, r.worker.CustomData, r.worker.Script.Source, r.member.Source, r.configure.Source, r.settle.Source}, "\n")
-	require.Len(t, vault, 7)
-	for name, secret := range vault {
+	require.Len(t, secrets, 7)
+	for name, secret := range secrets {
 		lines := strings.Split(secret, "\n")
 		// The last full line of a PEM key, or the secret part of a token.
 		sample := lines[max(0, len(lines)-4)][6:]
@@ -108,16 +108,16 @@ func TestSecretsTravelOnlyAsSecrets(t *testing.T) {
 }
 
 func TestOnlyMastersMayManageAzure(t *testing.T) {
-	needs := render(t, distro.ScratchVault{}, nil).Needs()
+	needs := render(t, distro.ScratchSecrets{}, nil).Needs()
 	assert.Equal(t, []distro.AzureRole{distro.Contributor()}, needs.Masters.Roles)
 	assert.True(t, needs.Pools["general"].Identity)
 	assert.Empty(t, needs.Pools["general"].Roles)
 }
 
 func TestAnEditRerunsOnlyWhatItConcerns(t *testing.T) {
-	vault := distro.ScratchVault{}
+	secrets := distro.ScratchSecrets{}
 	revisions := func(given settings) map[string]string {
-		r := render(t, vault, given)
+		r := render(t, secrets, given)
 		return map[string]string{"member": r.member.Revision, "configure": r.configure.Revision, "settle": r.settle.Revision,
 			"worker": r.worker.Script.Revision, "roll": r.Needs().Pools["general"].Revision}
 	}

@@ -137,8 +137,8 @@ func TestTheUsersPackagesKeyReachesEveryNodeAndRollsNone(t *testing.T) {
 	named := func(text string) settings {
 		return settings{"mirrors": fmt.Sprintf(`{"packagesKey": %q}`, save(t, text))}
 	}
-	vault := distro.ScratchVault{}
-	without, with := render(t, vault, nil), render(t, vault, named("\ufeff"+strings.ReplaceAll(key, "\n", "\r\n")))
+	secrets := distro.ScratchSecrets{}
+	without, with := render(t, secrets, nil), render(t, secrets, named("\ufeff"+strings.ReplaceAll(key, "\n", "\r\n")))
 	for _, source := range []string{with.member.Source, with.worker.Script.Source} {
 		assert.Equal(t, key, load(t, unpack(t, source)+configDir+"packages.asc"))
 	}

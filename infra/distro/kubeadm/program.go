@@ -87,22 +87,21 @@ func (i *installation) installSettings() []distro.Variable {
 	}
 }
 
-func (i *installation) joinSettings(facts distro.Facts) []distro.Variable {
+func (i *installation) joinSettings(provisioned distro.Provisioned) []distro.Variable {
 	return append(i.installSettings(), []distro.Variable{
-		{Name: "api_host", Value: facts.API.Host},
-		{Name: "api_address", Value: facts.API.Address},
+		{Name: "api_host", Value: provisioned.API.Host},
+		{Name: "api_address", Value: provisioned.API.Address},
 		{Name: "api_port", Value: strconv.Itoa(i.cluster.API.Port)},
 		{Name: "cloud_config", Value: addons.CloudConfigPath},
 	}...)
 }
 
-func (i *installation) masterSettings(facts distro.Facts) []distro.Variable {
+func (i *installation) masterSettings(provisioned distro.Provisioned) []distro.Variable {
 	seconds := func(span time.Duration) string { return strconv.Itoa(int(span.Seconds())) }
-	// A blocked drain must end well before its gate does, or nobody would learn which pod blocks it.
-	drain := min(10*time.Minute, time.Duration(min(i.cluster.Timeouts.Create, i.cluster.Timeouts.Update))/4)
-	return append(i.joinSettings(facts), []distro.Variable{
+	return append(i.joinSettings(provisioned), []distro.Variable{
 		{Name: "etcd_disk", Value: nodeprep.EtcdPath},
-		{Name: "drain_seconds", Value: seconds(drain)},
+		{Name: "drain_seconds", Value: seconds(i.cluster.DrainTimeout())},
+		{Name: "drain_force", Value: strconv.FormatBool(i.cluster.Drain.Force)},
 		{Name: "backup_seconds", Value: seconds(time.Duration(i.cluster.Backup.Interval))},
 		// The suffix keeps apart the clusters that had this name one after the other.
 		{Name: "backup_folder", Value: i.cluster.Name + "-" + i.suffix},

@@ -10,7 +10,7 @@ import (
 	"github.com/azkube/azkube/infra/spec"
 )
 
-// assets are what every update needs of the installer's output. They are stored in the vault.
+// assets are what every update needs of the installer's output. They are stored in the secret store.
 type assets struct {
 	InfraID    string `json:"infraId"`
 	Name       string `json:"name"`
@@ -58,7 +58,7 @@ func otherCluster(dir, found, installed string) spec.Problems {
 		installed + ": restore that one's assets, or destroy the stack before installing anew"}}
 }
 
-// keepAssets moves the folder's contents into the vault on the first install, and reads them from
+// keepAssets moves the folder's contents into the secret store on the first install, and reads them from
 // there ever after. bootstrap.ign, the cluster's root secrets, leaves the state with its node.
 func keepAssets(setup distro.Setup) (kept assets, bootstrap string, err error) {
 	var found assets
@@ -72,7 +72,7 @@ func keepAssets(setup distro.Setup) (kept assets, bootstrap string, err error) {
 			return kept, "", err
 		}
 	}
-	stored, err := setup.Vault.Keep(AssetsSecret, string(fresh))
+	stored, err := setup.Secrets.Keep(AssetsSecret, string(fresh))
 	if err != nil {
 		return kept, "", err
 	}
@@ -90,9 +90,9 @@ func keepAssets(setup distro.Setup) (kept assets, bootstrap string, err error) {
 	if setup.History.BootstrapComplete {
 		return kept, "", nil
 	}
-	bootstrap, err = setup.Vault.Keep("openshift-bootstrap", bootstrap)
+	bootstrap, err = setup.Secrets.Keep("openshift-bootstrap", bootstrap)
 	return kept, bootstrap, err
 }
 
-// AssetsSecret is the assets' name in the vault. A stack that has it must not get new ones.
+// AssetsSecret is the assets' name in the secret store. A stack that has it must not get new ones.
 const AssetsSecret = "openshift-assets"

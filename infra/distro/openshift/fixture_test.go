@@ -72,18 +72,18 @@ func installerOutput(t *testing.T, infraID string) files {
 	}
 }
 
-// stack is one stack, whose vault outlives a run.
+// stack is one stack, whose secret store outlives a run.
 type stack struct {
 	files    files
 	settings string
 	history  distro.History
-	vault    distro.ScratchVault
+	secrets  distro.ScratchSecrets
 	warnings string
 }
 
 func newStack(t *testing.T) *stack {
 	t.Helper()
-	return &stack{files: installerOutput(t, "shop-ab1cd"), history: distro.History{Now: madeAt.Add(time.Hour)}, vault: distro.ScratchVault{}}
+	return &stack{files: installerOutput(t, "shop-ab1cd"), history: distro.History{Now: madeAt.Add(time.Hour)}, secrets: distro.ScratchSecrets{}}
 }
 
 func (s *stack) run(t *testing.T) (distro.Distribution, error) {
@@ -104,7 +104,7 @@ func (s *stack) run(t *testing.T) (distro.Distribution, error) {
 		return nil, err
 	}
 	s.warnings = loaded.Warnings.String()
-	return loaded.Kind.New(distro.Setup{Cluster: loaded.Cluster, Suffix: "0123abcd", Vault: s.vault, History: s.history})
+	return loaded.Kind.New(distro.Setup{Cluster: loaded.Cluster, Suffix: "0123abcd", Secrets: s.secrets, History: s.history})
 }
 
 func (s *stack) needs(t *testing.T) distro.Needs {

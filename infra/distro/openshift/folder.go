@@ -197,7 +197,7 @@ func (f *folder) streamDisk(size spec.VMSize) (address string) {
 	return address
 }
 
-// standIns let an install config be checked and rehearsed without the installer.
+// standIns let an install config be checked and simulated without the installer.
 func (f *folder) standIns(cluster *spec.Cluster) (found assets, bootstrap string) {
 	const empty = `{"ignition":{"version":"3.2.0"}}`
 	f.read(InstallConfigFile, func(text string) error {
@@ -210,7 +210,7 @@ func (f *folder) standIns(cluster *spec.Cluster) (found assets, bootstrap string
 		found = assets{
 			InfraID: strings.TrimRight(name[:min(len(name), 21)], "-") + "-dummy", Name: name, BaseDomain: config.BaseDomain,
 			Region: azure.Region, Group: azure.Group, Master: empty, Worker: empty,
-			Kubeconfig: "# A rehearsal has no cluster.\napiVersion: v1\nkind: Config\n",
+			Kubeconfig: "# A simulation has no cluster.\napiVersion: v1\nkind: Config\n",
 			VHD:        "https://rhcos.blob.core.windows.net/imagebucket/stand-in.vhd",
 		}
 		return nil

@@ -79,14 +79,14 @@ func poolPrefix(infraID, pool, region string) string {
 
 func (i installation) Needs() distro.Needs { return i.needs }
 
-func (i installation) MasterBoot(distro.Facts) (distro.Boot, error) {
+func (i installation) MasterBoot(distro.Provisioned) (distro.Boot, error) {
 	return distro.Boot{CustomData: i.assets.Master}, nil
 }
 
-func (i installation) PoolBoot(string, distro.Facts) (distro.Boot, error) {
+func (i installation) PoolBoot(string, distro.Provisioned) (distro.Boot, error) {
 	return distro.Boot{CustomData: i.assets.Worker}, nil
 }
 
-func (i installation) Outputs(distro.Facts, distro.Machines) (distro.Outputs, error) {
+func (i installation) Outputs(distro.Provisioned, distro.Machines) (distro.Outputs, error) {
 	return distro.Outputs{Kubeconfig: i.assets.Kubeconfig, ConsoleURL: "https://console-openshift-console.apps." + i.needs.Names.Zone}, nil
 }

@@ -61,7 +61,7 @@ func TestInstalledStackNeedsNoFolder(t *testing.T) {
 		assert.Equal(t, first.Names, made.Needs().Names)
 		assert.Equal(t, first.ImportVHD, made.Needs().ImportVHD)
 		assert.Equal(t, first.Bootstrap.Payload, made.Needs().Bootstrap.Payload)
-		outputs, err := made.Outputs(distro.Facts{}, distro.Machines{})
+		outputs, err := made.Outputs(distro.Provisioned{}, distro.Machines{})
 		require.NoError(t, err)
 		assert.Equal(t, distro.Outputs{Kubeconfig: kubeconfig, ConsoleURL: "https://console-openshift-console.apps.shop.example.com"}, outputs)
 	}
@@ -91,10 +91,10 @@ func TestAssetsSavedOnWindowsAreTheSame(t *testing.T) {
 	}
 	made, err := s.run(t)
 	require.NoError(t, err)
-	boot, err := made.MasterBoot(distro.Facts{})
+	boot, err := made.MasterBoot(distro.Provisioned{})
 	require.NoError(t, err)
 	assert.Equal(t, pointer("shop.example.com", "master"), boot.CustomData)
-	outputs, err := made.Outputs(distro.Facts{}, distro.Machines{})
+	outputs, err := made.Outputs(distro.Provisioned{}, distro.Machines{})
 	require.NoError(t, err)
 	assert.Equal(t, kubeconfig, outputs.Kubeconfig)
 }
@@ -183,7 +183,7 @@ func TestBadInput(t *testing.T) {
 		_, err := s.run(t)
 		if assert.ErrorContains(t, err, problem) {
 			assert.NotContains(t, err.Error(), "hunter2")
-			assert.Empty(t, s.vault, "nothing is stored")
+			assert.Empty(t, s.secrets, "nothing is stored")
 		}
 	}
 }

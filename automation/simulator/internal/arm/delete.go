@@ -20,7 +20,7 @@ func (c *Cloud) Delete(ctx context.Context, id string, outsider bool) error {
 		if record = tx.Get(id); record == nil {
 			return nil
 		}
-		if err := o.judgeDelete(tx, record, false); err != nil {
+		if err := o.checkDelete(tx, record, false); err != nil {
 			return err
 		}
 		return o.begin(tx, "delete", record)
@@ -39,7 +39,7 @@ func (c *Cloud) Delete(ctx context.Context, id string, outsider bool) error {
 			return nil
 		}
 		// Something may have come to use it while the delete took its time.
-		if err := o.judgeDelete(tx, record, true); err != nil {
+		if err := o.checkDelete(tx, record, true); err != nil {
 			return err
 		}
 		o.remove(tx, record)
@@ -58,7 +58,7 @@ func (c *Cloud) Delete(ctx context.Context, id string, outsider bool) error {
 	return o.end(err)
 }
 
-func (o *operation) judgeDelete(tx *store.Tx, record *store.Record, underWay bool) error {
+func (o *operation) checkDelete(tx *store.Tx, record *store.Record, underWay bool) error {
 	c := &change{operation: o, tx: tx, Record: *record, old: record, parent: tx.Get(record.Parent)}
 	if underWay {
 		c.operation = &operation{cloud: o.cloud, outsider: true} // It does not collide with itself.

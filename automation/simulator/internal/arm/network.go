@@ -33,7 +33,7 @@ func (c *change) inlineChildren(key, token string) {
 			if find(given, "name", child.Name) != nil {
 				continue
 			}
-			if err := c.judgeDelete(c.tx, child, true); err != nil {
+			if err := c.checkDelete(c.tx, child, true); err != nil {
 				return err
 			}
 			c.tx.Delete(child.ID)

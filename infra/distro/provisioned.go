@@ -2,12 +2,12 @@ package distro
 
 import "net/netip"
 
-// Facts are what Azure decided, or holds already, by the time that machines are created.
-type Facts struct {
+// Provisioned are what Azure decided, or holds already, by the time that machines are created.
+type Provisioned struct {
 	TenantID, SubscriptionID string
 	ResourceGroup            string
-	Network                  NetworkFacts
-	API                      APIFacts
+	Network                  ProvisionedNetwork
+	API                      ProvisionedAPI
 	// The identities' client ids; empty for a role without one.
 	MastersClientID, NodesClientID string
 	AttestationURL                 string
@@ -15,16 +15,16 @@ type Facts struct {
 	BackupURL string
 }
 
-// NetworkFacts describe the network, made or borrowed. The security group is always in the
+// ProvisionedNetwork describe the network, made or borrowed. The security group is always in the
 // cluster's own resource group.
-type NetworkFacts struct {
+type ProvisionedNetwork struct {
 	SubscriptionID, ResourceGroup, VNet, NodesSubnet string
 	SecurityGroup                                    string
 	MastersCIDR, NodesCIDR                           netip.Prefix
 }
 
-// APIFacts describe the Kubernetes endpoint.
-type APIFacts struct {
+// ProvisionedAPI describe the Kubernetes endpoint.
+type ProvisionedAPI struct {
 	// Host is fixed for the cluster's life, and is what nodes dial: the public address's Azure name,
 	// or the private zone's api record.
 	Host string

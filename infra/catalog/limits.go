@@ -18,14 +18,14 @@ const (
 	longestStorageTagName = 128
 )
 
-// rehearse renders the cluster with made-up facts, to catch the limits that only the result shows.
-func rehearse(cluster *spec.Cluster, kind distro.Kind, history distro.History) (spec.Problems, error) {
+// checkLimits renders the cluster with made-up provisioned values, to catch the limits that only the result shows.
+func checkLimits(cluster *spec.Cluster, kind distro.Kind, history distro.History) (spec.Problems, error) {
 	distribution, err := kind.Sample(cluster, history)
 	if err != nil {
 		return nil, err
 	}
 	needs := distribution.Needs()
-	facts := distro.SampleFacts(cluster, needs.Names)
+	provisioned := distro.SampleProvisioned(cluster, needs.Names)
 	problems := checkZoneAndStorageTags(cluster, needs)
 	check := func(path string, boot distro.Boot, role distro.Role) {
 		if len(boot.CustomData) > maxCustomData || len(boot.Script.Source) > maxScript {
@@ -46,13 +46,13 @@ func rehearse(cluster *spec.Cluster, kind distro.Kind, history distro.History) (
 			}
 		}
 	}
-	boot, err := distribution.MasterBoot(facts)
+	boot, err := distribution.MasterBoot(provisioned)
 	if err != nil {
 		return nil, err
 	}
 	check("masters", boot, needs.Masters)
 	for _, name := range cluster.PoolNames() {
-		if boot, err = distribution.PoolBoot(name, facts); err != nil {
+		if boot, err = distribution.PoolBoot(name, provisioned); err != nil {
 			return nil, err
 		}
 		check("pools."+name, boot, needs.Pools[name])
