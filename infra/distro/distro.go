@@ -17,6 +17,10 @@ type Kind struct {
 	// Check reports what only this distribution can know to be wrong. It runs before anything is
 	// registered, also on a configuration that has other problems. It may be nil.
 	Check func(*spec.Cluster, History) spec.Problems
+	// Managed says that azkube itself joins, upgrades and drains the nodes. New then returns a Managed.
+	Managed bool
+	// HasBootstrap says that the cluster starts from a temporary machine, which an update later removes for good.
+	HasBootstrap bool
 	// NeedsState says that, once installed, New works only with the stack's own secret store.
 	NeedsState bool
 	// New is called with a valid configuration only. It may return a *spec.InvalidError.

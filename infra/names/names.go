@@ -10,6 +10,10 @@ import (
 	"github.com/azkube/azkube/infra/spec"
 )
 
+// SizeTag is on a scale set for as long as azkube owes it a return to that many instances, so that
+// an interrupted shrink or roll resumes.
+const SizeTag = "azkube-size"
+
 // Set holds a cluster's names. A distribution starts from Default and overrides what it dictates.
 type Set struct {
 	Group, Sentinel                  string
