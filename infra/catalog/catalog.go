@@ -64,6 +64,7 @@ func Load(source spec.Source, history distro.History, defaults *spec.Defaults) (
 		}
 		problems = append(problems, found...)
 	}
+	problems = cluster.AsWritten(problems)
 	if errs := problems.Errors(); len(errs) > 0 {
 		return Loaded{}, &spec.InvalidError{Problems: errs}
 	}

@@ -30,7 +30,6 @@ var (
 	reservedWords = regexp.MustCompile(`microsoft|windows|^login|(^|-)(azure|xbox|office|skype|bing)($|-)`)
 	registry      = regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]*[a-z0-9])?(:\d{1,5})?(/[a-z0-9]+([._-][a-z0-9]+)*)*$`)
 	containerName = regexp.MustCompile(`^[a-z0-9](-?[a-z0-9]){2,62}$`)
-	poolInPath    = regexp.MustCompile(`^pools\.[^.]+`)
 )
 
 func (c *checker) refusals(refuses map[string]string) {

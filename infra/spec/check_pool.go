@@ -53,6 +53,9 @@ func (c *checker) pool(name string, profile Profile) {
 	case pool.VMSize.parts().family == "B":
 		c.Add(at+".spot", "true", "B sizes are not sold as spot: choose another size")
 	}
+	if pool.Kind == VMs && pool.MaxSurge != (MaxSurge{}) {
+		c.Add(at+".maxSurge", pool.MaxSurge.String(), "single VMs are replaced all at once: remove it, or use kind scaleSet")
+	}
 	if pool.MaxPods < 10 || pool.MaxPods > 250 {
 		c.Add(at+".maxPods", strconv.Itoa(pool.MaxPods), "choose 10 to 250: a node's pods share a /24")
 	}

@@ -25,7 +25,9 @@ type Cluster struct {
 	BastionCIDR netip.Prefix
 
 	// given holds the paths that the user set, and whether to more than a zero value.
-	given        map[string]bool
+	given map[string]bool
+	// inherited maps each path that took its value from another key to that key.
+	inherited    map[string]string
 	sharedSubnet bool
 }
 

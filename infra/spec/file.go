@@ -6,14 +6,14 @@ import "net/netip"
 
 // File holds the azkube: keys of a stack file.
 type File struct {
-	Name                  string            `yaml:"name,omitempty" doc:"The cluster's name. Default: the stack's name."`
-	Distribution          string            `yaml:"distribution,omitempty" choice:"kubeadm openshift kubespray constellation none" doc:"What is installed on the machines."`
-	KubernetesVersion     Version           `yaml:"kubernetesVersion,omitempty" doc:"x.y.z. Raise it to upgrade."`
-	Protect               bool              `yaml:"protect,omitempty" doc:"Refuse destroy while this is set."`
-	Tags                  map[string]string `yaml:"tags,omitempty" doc:"Azure tags for everything that takes them."`
+	Name                  string            `yaml:"name,omitempty" change:"fixed" for:"all" default:"the stack's name" doc:"Starts the Azure names. Up to 30 letters, digits and hyphens."`
+	Distribution          string            `yaml:"distribution,omitempty" choice:"kubeadm openshift kubespray constellation none" change:"fixed" for:"all" doc:"What is installed on the machines."`
+	KubernetesVersion     Version           `yaml:"kubernetesVersion,omitempty" change:"node" for:"kubeadm kubespray" default:"the newest known" doc:"x.y.z. Raise it to upgrade, by one minor version at most."`
+	Protect               bool              `yaml:"protect,omitempty" change:"none" for:"all" doc:"Refuses destroy, and deleting the API's address or the keys. To lift it, set false and run up."`
+	Tags                  map[string]string `yaml:"tags,omitempty" change:"master" for:"all" doc:"Azure tags for everything that takes them. Managed disks and scripts get no later change. 15 at most if azkube makes a DNS zone."`
 	ResourceGroup         ResourceGroup     `yaml:"resourceGroup,omitempty" doc:"Where the resources go."`
-	Identity              Identity          `yaml:"identity,omitempty" doc:"Existing user-assigned identities. Default: new ones."`
-	Admins                []string          `yaml:"admins,omitempty" doc:"Users bound to cluster-admin."`
+	Identity              Identity          `yaml:"identity,omitempty" doc:"Existing user-assigned identities, whose roles you then assign."`
+	Admins                []string          `yaml:"admins,omitempty" change:"addon" for:"kubeadm" doc:"User names to bind to cluster-admin."`
 	Timeouts              Timeouts          `yaml:"timeouts,omitempty" doc:"How long one Azure operation may take."`
 	Mirrors               Mirrors           `yaml:"mirrors,omitempty" doc:"Sources for closed networks."`
 	SSH                   SSH               `yaml:"ssh,omitempty" doc:"How people reach the machines."`
@@ -21,11 +21,11 @@ type File struct {
 	API                   API               `yaml:"api,omitempty" doc:"The Kubernetes API endpoint."`
 	DNS                   DNS               `yaml:"dns,omitempty" doc:"Publishes api.NAME.baseDomain."`
 	Masters               Masters           `yaml:"masters,omitempty" doc:"The control plane's machines."`
-	Pools                 map[string]Pool   `yaml:"pools,omitempty" doc:"Worker pools by name. Default: one, general."`
-	Attestation           bool              `yaml:"attestation,omitempty" doc:"Create an Azure Attestation provider."`
+	Pools                 map[string]Pool   `yaml:"pools,omitempty" doc:"Worker pools by name. A pool's name is its identity. Without this key there is one, general, and {} gives none."`
+	Attestation           bool              `yaml:"attestation,omitempty" change:"none" for:"all" doc:"Creates an Azure Attestation provider."`
 	Backup                Backup            `yaml:"backup,omitempty" doc:"Where etcd snapshots go."`
-	JoinTokenGeneration   int               `yaml:"joinTokenGeneration,omitempty" doc:"Raise it to rotate the pools' join tokens."`
-	AllowUndrainedRemoval bool              `yaml:"allowUndrainedRemoval,omitempty" doc:"Accept that nodes are deleted without a drain."`
+	JoinTokenGeneration   int               `yaml:"joinTokenGeneration,omitempty" change:"addon join" for:"kubeadm" doc:"Raise it to rotate the pools' join tokens."`
+	AllowUndrainedRemoval bool              `yaml:"allowUndrainedRemoval,omitempty" change:"none" for:"all" doc:"Accepts a shrink that nothing drains."`
 	Drain                 Drain             `yaml:"drain,omitempty" doc:"How a node is emptied before it goes." json:",omitzero"`
 	Addons                Addons            `yaml:"addons,omitempty" doc:"What azkube installs in the cluster." json:",omitzero"`
 	OpenShift             OpenShift         `yaml:"openshift,omitempty" doc:"Settings of distribution openshift."`
@@ -34,39 +34,39 @@ type File struct {
 
 // ResourceGroup names the group that holds the cluster.
 type ResourceGroup struct {
-	Name     string `yaml:"name,omitempty" doc:"Default: NAME-rg."`
-	Existing bool   `yaml:"existing,omitempty" doc:"Borrow the group: destroy leaves it and what others put there."`
+	Name     string `yaml:"name,omitempty" change:"fixed" for:"all" default:"NAME-rg" doc:"The resource group's name."`
+	Existing bool   `yaml:"existing,omitempty" change:"fixed" for:"all" doc:"Uses a group that exists. A destroy leaves it, and what others put there."`
 }
 
-// Identity names borrowed identities, whose roles their owner assigns.
+// Identity names existing identities, whose roles their owner assigns.
 type Identity struct {
-	MastersID string `yaml:"mastersId,omitempty" doc:"Resource id of the masters' identity."`
-	NodesID   string `yaml:"nodesId,omitempty" doc:"Resource id of the workers' identity."`
+	MastersID string `yaml:"mastersId,omitempty" change:"fixed" for:"all" default:"a new one" doc:"Resource id of the masters' identity."`
+	NodesID   string `yaml:"nodesId,omitempty" change:"fixed" for:"all" default:"a new one" doc:"Resource id of the workers' identity."`
 }
 
 // Timeouts bound each Azure operation.
 type Timeouts struct {
-	Create Duration `yaml:"create,omitempty" doc:"Default: 45m."`
-	Update Duration `yaml:"update,omitempty" doc:"Default: 45m."`
-	Delete Duration `yaml:"delete,omitempty" doc:"Default: 45m."`
+	Create Duration `yaml:"create,omitempty" change:"none" for:"all" doc:"For creating one resource."`
+	Update Duration `yaml:"update,omitempty" change:"none" for:"all" doc:"For updating one resource, and for each script on a master."`
+	Delete Duration `yaml:"delete,omitempty" change:"none" for:"all" doc:"For deleting one resource."`
 }
 
 // Drain is the one policy of the drains that azkube and the masters run.
 type Drain struct {
-	Force   bool     `yaml:"force,omitempty" doc:"Also delete pods that no controller would make again."`
-	Timeout Duration `yaml:"timeout,omitempty" doc:"How long one node's pods may take to leave. Default: 10m."`
+	Force   bool     `yaml:"force,omitempty" change:"none" for:"kubeadm" doc:"Also deletes pods that have no controller. Without it such a pod stops the drain."`
+	Timeout Duration `yaml:"timeout,omitempty" change:"none" for:"kubeadm" default:"10m, or a quarter of the shorter of timeouts.create and timeouts.update if that is less" doc:"How long one node's pods may take to leave. It must be less than timeouts.update."`
 }
 
 // Addons are the programs that azkube runs in a cluster that it installs.
 type Addons struct {
-	Generation int `yaml:"generation,omitempty" doc:"Raise it to take this release's node program and add-on versions."`
+	Generation int `yaml:"generation,omitempty" change:"addon master" for:"kubeadm" doc:"Raise it to take this release's add-on versions, and its program on the masters."`
 }
 
 // Mirrors replace the public package and image sources.
 type Mirrors struct {
-	Packages    string `yaml:"packages,omitempty" doc:"URL that replaces https://pkgs.k8s.io."`
-	PackagesKey string `yaml:"packagesKey,omitempty" doc:"A file with the OpenPGP public key that signs the packages, in ASCII armor." json:",omitempty"`
-	Images      string `yaml:"images,omitempty" doc:"Registry host, with an optional path, that replaces each image's host."`
+	Packages    string `yaml:"packages,omitempty" change:"master join" for:"kubeadm" doc:"A URL that replaces https://pkgs.k8s.io. containerd still comes from the image's own apt sources."`
+	PackagesKey string `yaml:"packagesKey,omitempty" change:"master join" for:"kubeadm" content:"PackagesKeyText" doc:"A file with the public key that signs the Kubernetes packages, from gpg --armor --export. Up to 16 KiB." json:",omitempty"`
+	Images      string `yaml:"images,omitempty" change:"node addon" for:"kubeadm" doc:"A host, with an optional path, that replaces each image's registry."`
 	// PackagesKeyText is the file at PackagesKey, once resolved.
 	PackagesKeyText string `yaml:"-" json:",omitempty"`
 }
@@ -81,12 +81,14 @@ const (
 
 // SSH says who may log in, and by which route.
 type SSH struct {
-	Access string `yaml:"access,omitempty" choice:"none public jumphost bastion" doc:"The route from outside the network."`
-	User   string `yaml:"user,omitempty" doc:"The login. Default: azureuser."`
+	Access string `yaml:"access,omitempty" choice:"none public jumphost bastion" change:"none" for:"kubeadm openshift kubespray none" doc:"The route from outside: an address per node (public), a jump host, or Azure Bastion. A scale set's instances gain or lose a public address only when they roll."`
+	User   string `yaml:"user,omitempty" change:"fixed" for:"kubeadm openshift kubespray none" doc:"The login."`
 	// PublicKeys holds only keys once resolved: paths have been read.
-	PublicKeys   []string       `yaml:"publicKeys,omitempty" doc:"RSA or Ed25519 public keys, or paths to them."`
-	AllowedCIDRs []netip.Prefix `yaml:"allowedCidrs,omitempty" doc:"Who may connect. Required for public and jumphost."`
+	PublicKeys   []string       `yaml:"publicKeys,omitempty" change:"none" for:"kubeadm openshift kubespray none" show:"digest" doc:"Ed25519 or RSA public keys, or paths to them. Only new machines get a changed list."`
+	AllowedCIDRs []netip.Prefix `yaml:"allowedCidrs,omitempty" change:"none" for:"kubeadm openshift kubespray none" doc:"Who may connect. Required for public and jumphost."`
 }
+
+func (s SSH) facesInternet() bool { return s.Access == SSHPublic || s.Access == SSHJumpHost }
 
 // The choices of Network.CNI.
 const (
@@ -97,19 +99,19 @@ const (
 
 // Network holds the address plan.
 type Network struct {
-	VNetCIDR    netip.Prefix    `yaml:"vnetCidr,omitempty" doc:"The virtual network."`
-	MastersCIDR netip.Prefix    `yaml:"mastersCidr,omitempty" doc:"The masters' subnet. Default: derived from vnetCidr."`
-	NodesCIDR   netip.Prefix    `yaml:"nodesCidr,omitempty" doc:"The workers' subnet. Default: derived from vnetCidr."`
-	PodCIDR     netip.Prefix    `yaml:"podCidr,omitempty" doc:"Pod addresses; each node takes a /24."`
-	ServiceCIDR netip.Prefix    `yaml:"serviceCidr,omitempty" doc:"Service addresses."`
-	Existing    ExistingSubnets `yaml:"existing,omitempty" doc:"Borrow these subnets instead of making a network."`
-	CNI         string          `yaml:"cni,omitempty" choice:"flannel cilium none" doc:"The pod network."`
+	VNetCIDR    netip.Prefix    `yaml:"vnetCidr,omitempty" change:"fixed" for:"all" doc:"The virtual network, from /8 to /26."`
+	MastersCIDR netip.Prefix    `yaml:"mastersCidr,omitempty" change:"fixed" for:"all" default:"a /24 of vnetCidr, or less of a small one" doc:"The masters' subnet. It needs two addresses per master, and eight more."`
+	NodesCIDR   netip.Prefix    `yaml:"nodesCidr,omitempty" change:"fixed" for:"all" default:"a /20 of vnetCidr, or half of a small one" doc:"The workers' subnet. It needs an address for each worker at the pools' largest, one for each that a roll adds, and five more."`
+	PodCIDR     netip.Prefix    `yaml:"podCidr,omitempty" change:"fixed" for:"kubeadm openshift kubespray none" doc:"Pod addresses. Each node takes a /24, also those that a roll adds."`
+	ServiceCIDR netip.Prefix    `yaml:"serviceCidr,omitempty" change:"fixed" for:"kubeadm openshift kubespray none" doc:"Service addresses, from /12 to /28."`
+	Existing    ExistingSubnets `yaml:"existing,omitempty" doc:"Subnets to use instead of making a network."`
+	CNI         string          `yaml:"cni,omitempty" choice:"flannel cilium none" change:"fixed" for:"kubeadm kubespray" doc:"The pod network. With none you bring your own."`
 }
 
-// ExistingSubnets are borrowed: azkube never writes to them.
+// ExistingSubnets are somebody else's: azkube never writes to them.
 type ExistingSubnets struct {
-	MastersSubnetID string `yaml:"mastersSubnetId,omitempty" doc:"Resource id of the masters' subnet."`
-	NodesSubnetID   string `yaml:"nodesSubnetId,omitempty" doc:"Resource id of the workers' subnet."`
+	MastersSubnetID string `yaml:"mastersSubnetId,omitempty" change:"fixed" for:"kubeadm openshift kubespray none" doc:"Resource id of an existing subnet for the masters. Its outbound access is yours to provide, and azkube's NSG goes on the machines."`
+	NodesSubnetID   string `yaml:"nodesSubnetId,omitempty" change:"fixed" for:"kubeadm openshift kubespray none" doc:"Resource id of the workers' subnet, in the same network. It may be the masters' subnet."`
 }
 
 // IsExisting reports whether the cluster lives in someone else's network.
@@ -117,11 +119,11 @@ func (n Network) IsExisting() bool { return n.Existing != ExistingSubnets{} }
 
 // API describes the Kubernetes endpoint.
 type API struct {
-	Visibility     string         `yaml:"visibility,omitempty" choice:"public private" doc:"A public or an internal load balancer."`
-	Port           int            `yaml:"port,omitempty" doc:"Default: 6443."`
-	AllowedCIDRs   []netip.Prefix `yaml:"allowedCidrs,omitempty" doc:"Who may connect, besides the cluster. Default: anyone."`
-	CustomEndpoint string         `yaml:"customEndpoint,omitempty" doc:"A host name of yours for the kubeconfig."`
-	ExtraSANs      []string       `yaml:"extraSans,omitempty" doc:"More names and addresses for the API's certificate."`
+	Visibility     string         `yaml:"visibility,omitempty" choice:"public private" change:"fixed" for:"all" doc:"private makes an internal load balancer and a private DNS zone."`
+	Port           int            `yaml:"port,omitempty" change:"fixed" for:"all" doc:"The API's port. OpenShift and Constellation take only 6443."`
+	AllowedCIDRs   []netip.Prefix `yaml:"allowedCidrs,omitempty" change:"none" for:"all" default:"anyone" doc:"Who may connect, besides the cluster itself."`
+	CustomEndpoint string         `yaml:"customEndpoint,omitempty" change:"master" for:"kubeadm kubespray constellation none" doc:"A host name of yours for the kubeconfig. Point it at the output apiAddress."`
+	ExtraSANs      []string       `yaml:"extraSans,omitempty" change:"master" for:"kubeadm kubespray constellation none" doc:"More names and addresses for the API's certificate."`
 	OIDC           OIDC           `yaml:"oidc,omitempty" doc:"Sign-in through an OpenID Connect provider."`
 }
 
@@ -130,35 +132,35 @@ func (a API) Private() bool { return a.Visibility == "private" }
 
 // OIDC configures the API server's token authentication.
 type OIDC struct {
-	IssuerURL     string `yaml:"issuerUrl,omitempty" doc:"The provider's https URL."`
-	ClientID      string `yaml:"clientId,omitempty" doc:"The audience of its tokens."`
-	UsernameClaim string `yaml:"usernameClaim,omitempty" doc:"Default: email."`
-	GroupsClaim   string `yaml:"groupsClaim,omitempty" doc:"The claim that lists a user's groups."`
+	IssuerURL     string `yaml:"issuerUrl,omitempty" change:"master" for:"kubeadm kubespray" doc:"The https URL of an OpenID Connect provider, for users to sign in with."`
+	ClientID      string `yaml:"clientId,omitempty" change:"master" for:"kubeadm kubespray" doc:"The audience of its tokens. Required with issuerUrl."`
+	UsernameClaim string `yaml:"usernameClaim,omitempty" change:"master" for:"kubeadm kubespray" default:"email" doc:"The claim that names the user."`
+	GroupsClaim   string `yaml:"groupsClaim,omitempty" change:"master" for:"kubeadm kubespray" doc:"The claim that lists a user's groups. With kubeadm they get the prefix oidc:."`
 }
 
 // DNS places the API's record.
 type DNS struct {
-	BaseDomain    string `yaml:"baseDomain,omitempty" doc:"The parent domain."`
-	ResourceGroup string `yaml:"resourceGroup,omitempty" doc:"Group of the existing public zone baseDomain. Without it a zone NAME.baseDomain is made."`
+	BaseDomain    string `yaml:"baseDomain,omitempty" change:"master" for:"all" doc:"Publishes api.NAME.baseDomain. With a private API it cannot change."`
+	ResourceGroup string `yaml:"resourceGroup,omitempty" change:"none" for:"all" doc:"The group of your public zone baseDomain. Without it azkube makes the zone NAME.baseDomain: delegate that to the output nameServers."`
 }
 
-// Backup names a borrowed container, so that snapshots outlive the cluster.
+// Backup names an existing container, so that snapshots outlive the cluster.
 type Backup struct {
-	StorageAccountID string   `yaml:"storageAccountId,omitempty" doc:"Resource id of an existing storage account."`
-	Container        string   `yaml:"container,omitempty" doc:"An existing container in it."`
-	Interval         Duration `yaml:"interval,omitempty" doc:"Time between scheduled snapshots. Default: on demand only."`
+	StorageAccountID string   `yaml:"storageAccountId,omitempty" change:"master" for:"kubeadm" doc:"Resource id of an existing storage account."`
+	Container        string   `yaml:"container,omitempty" change:"master" for:"kubeadm" doc:"An existing container in it."`
+	Interval         Duration `yaml:"interval,omitempty" change:"master" for:"kubeadm" default:"on demand only" doc:"The time between scheduled snapshots."`
 }
 
 // OpenShift holds the settings of a user-provisioned install.
 type OpenShift struct {
 	// AssetsDir is absolute once resolved.
-	AssetsDir         string     `yaml:"assetsDir,omitempty" doc:"The installer's folder."`
-	BootstrapComplete bool       `yaml:"bootstrapComplete,omitempty" doc:"Removes the bootstrap node for good."`
-	VHDURL            string     `yaml:"vhdUrl,omitempty" doc:"An RHCOS disk to import, instead of masters.image."`
-	IngressIP         netip.Addr `yaml:"ingressIp,omitempty" doc:"The router's address, for the *.apps records."`
+	AssetsDir         string     `yaml:"assetsDir,omitempty" change:"none" for:"openshift" default:"openshift" show:"never" doc:"The installer's folder."`
+	BootstrapComplete bool       `yaml:"bootstrapComplete,omitempty" change:"none" for:"openshift" doc:"Removes the bootstrap node for good."`
+	VHDURL            string     `yaml:"vhdUrl,omitempty" change:"none" for:"openshift" show:"url" doc:"An RHCOS disk to import, instead of masters.image. It is imported once, and cannot change after that."`
+	IngressIP         netip.Addr `yaml:"ingressIp,omitempty" change:"none" for:"openshift" doc:"The router's address, for the *.apps records."`
 }
 
 // Constellation holds the settings of that distribution.
 type Constellation struct {
-	Debug bool `yaml:"debug,omitempty" doc:"Open the debug daemon's port."`
+	Debug bool `yaml:"debug,omitempty" change:"none" for:"constellation" doc:"Opens the debug daemon's port."`
 }

@@ -12,14 +12,14 @@ const JumpHostSize = "Standard_D2s_v5"
 
 // Machine is what masters and pools have in common.
 type Machine struct {
-	VMSize     VMSize `yaml:"vmSize,omitempty" doc:"An Azure VM size."`
-	Zones      []int  `yaml:"zones,omitempty" doc:"Availability zones. Without them single VMs share an availability set."`
-	Image      Image  `yaml:"image,omitempty" doc:"publisher:offer:sku:version, or an image or gallery id."`
-	ImagePlan  bool   `yaml:"imagePlan,omitempty" doc:"The marketplace image needs a purchase plan, whose terms you accepted."`
+	VMSize     VMSize `yaml:"vmSize,omitempty" change:"machine" for:"all" doc:"An Azure VM size. An Arm64 or confidential size picks the matching image."`
+	Zones      []int  `yaml:"zones,omitempty" change:"machine" for:"all" doc:"Availability zones. Without them single VMs share an availability set."`
+	Image      Image  `yaml:"image,omitempty" change:"machine" for:"all" default:"Ubuntu 24.04" doc:"publisher:offer:sku:version, or the id of a managed, gallery, community or shared image. A newer latest never rolls a machine."`
+	ImagePlan  bool   `yaml:"imagePlan,omitempty" change:"machine" for:"all" doc:"For a marketplace image whose terms you had to accept."`
 	OSDisk     Disk   `yaml:"osDisk,omitempty" doc:"The root disk."`
-	Security   string `yaml:"security,omitempty" choice:"standard trustedLaunch confidential" doc:"The VM security type."`
-	SecureBoot bool   `yaml:"secureBoot,omitempty" doc:"UEFI secure boot."`
-	Generation int    `yaml:"generation,omitempty" doc:"Raise it to roll the machines onto a fresh image."`
+	Security   string `yaml:"security,omitempty" choice:"standard trustedLaunch confidential" change:"machine" for:"all" default:"trustedLaunch for Ubuntu on a size that has it, confidential on such a size, else standard" doc:"The VM security type."`
+	SecureBoot bool   `yaml:"secureBoot,omitempty" change:"machine" for:"all" default:"true, unless security is standard" doc:"UEFI secure boot."`
+	Generation int    `yaml:"generation,omitempty" change:"machine" for:"kubeadm openshift kubespray none" doc:"Raise it to roll the machines onto a fresh image."`
 }
 
 // premiumV2 is the one disk type that has no cache and cannot boot.
@@ -27,22 +27,22 @@ const premiumV2 = "PremiumV2_LRS"
 
 // Disk is a managed disk.
 type Disk struct {
-	SizeGB int    `yaml:"sizeGb,omitempty" doc:"Size in GiB."`
-	Type   string `yaml:"type,omitempty" choice:"Standard_LRS StandardSSD_LRS StandardSSD_ZRS Premium_LRS Premium_ZRS PremiumV2_LRS" doc:"The storage type."`
+	SizeGB int    `yaml:"sizeGb,omitempty" change:"machine" for:"all" doc:"The disk's size in GiB."`
+	Type   string `yaml:"type,omitempty" choice:"Standard_LRS StandardSSD_LRS StandardSSD_ZRS Premium_LRS Premium_ZRS PremiumV2_LRS" change:"machine" for:"all" default:"Premium_LRS, or StandardSSD_LRS on a size without premium storage" doc:"The storage type."`
 }
 
 // DataDisk is attached at the LUN of its position in the list.
 type DataDisk struct {
 	Disk      `yaml:",inline"`
-	MountPath string `yaml:"mountPath,omitempty" doc:"Format the disk and mount it here. Without it the disk stays raw."`
+	MountPath string `yaml:"mountPath,omitempty" change:"node" for:"all" doc:"Formats the disk and mounts it here. Without it the disk stays raw."`
 }
 
 // Masters are the control plane's machines.
 type Masters struct {
-	Count    int `yaml:"count,omitempty" doc:"1, 3, 5 or 7."`
+	Count    int `yaml:"count,omitempty" change:"none" for:"all" doc:"1, 3, 5 or 7. Masters join and leave one at a time."`
 	Machine  `yaml:",inline"`
-	EtcdDisk Disk   `yaml:"etcdDisk,omitempty" doc:"etcd's own disk, at LUN 0."`
-	Replace  string `yaml:"replace,omitempty" doc:"A master to replace, once."`
+	EtcdDisk Disk   `yaml:"etcdDisk,omitempty" for:"kubeadm kubespray constellation none" doc:"etcd's own disk, at LUN 0."`
+	Replace  string `yaml:"replace,omitempty" change:"machine" for:"kubeadm openshift kubespray none" doc:"A master's name: azkube replace for plain pulumi up. It acts once."`
 }
 
 // The choices of Pool.Kind.
@@ -53,22 +53,23 @@ const (
 
 // Pool is a set of like workers.
 type Pool struct {
-	Kind        string `yaml:"kind,omitempty" choice:"scaleSet vms" doc:"A scale set, or single VMs."`
-	Count       int    `yaml:"count,omitempty" doc:"How many workers; with autoscaling, how many at first."`
+	Kind        string `yaml:"kind,omitempty" choice:"scaleSet vms" change:"fixed" for:"all" doc:"A scale set, or single VMs."`
+	Count       int    `yaml:"count,omitempty" change:"none" for:"all" doc:"How many workers. With autoscaling: how many at first, by default autoscaling.min."`
 	Machine     `yaml:",inline"`
 	Autoscaling Autoscaling       `yaml:"autoscaling,omitempty" doc:"Bounds for cluster-autoscaler."`
-	Spot        bool              `yaml:"spot,omitempty" doc:"Use spot capacity, which Azure may take back."`
-	MaxPods     int               `yaml:"maxPods,omitempty" doc:"Pods per node. Default: 110."`
-	Labels      map[string]string `yaml:"labels,omitempty" doc:"Node labels."`
-	Taints      []Taint           `yaml:"taints,omitempty" doc:"Node taints, as key=value:Effect."`
-	DataDisks   []DataDisk        `yaml:"dataDisks,omitempty" doc:"Extra disks, from LUN 0."`
+	Spot        bool              `yaml:"spot,omitempty" change:"machine" for:"all" doc:"Uses spot capacity, which Azure may take back. Evicted machines are deleted."`
+	MaxSurge    MaxSurge          `yaml:"maxSurge,omitempty" change:"none" for:"kubeadm" default:"10%" doc:"How many instances a roll of a scale set adds at a time: a count, or a percentage of its size, rounded up." json:",omitzero"`
+	MaxPods     int               `yaml:"maxPods,omitempty" change:"node" for:"kubeadm kubespray none" doc:"Pods per node, from 10 to 250."`
+	Labels      map[string]string `yaml:"labels,omitempty" change:"node" for:"kubeadm kubespray none" doc:"Node labels."`
+	Taints      []Taint           `yaml:"taints,omitempty" change:"node" for:"kubeadm kubespray none" doc:"Node taints, each as key=value:Effect."`
+	DataDisks   []DataDisk        `yaml:"dataDisks,omitempty" change:"machine" for:"all" doc:"Extra disks, from LUN 0. They leave fewer slots for volumes: every pool with data disks gives up as many as the pool with the most had when the add-ons were last applied."`
 	PrepScript  PrepScript        `yaml:"prepScript,omitempty" doc:"Runs as root before the node joins."`
 }
 
 // Autoscaling bounds a pool whose size the autoscaler owns.
 type Autoscaling struct {
-	Min int `yaml:"min,omitempty" doc:"May be 0."`
-	Max int `yaml:"max,omitempty" doc:"At most 1000."`
+	Min int `yaml:"min,omitempty" change:"none" for:"kubeadm" doc:"The fewest workers. It may be 0."`
+	Max int `yaml:"max,omitempty" change:"none" for:"kubeadm" doc:"The most workers, up to 1000. Installs cluster-autoscaler, which cannot choose a zone: for pods with disks, make a pool for each zone."`
 }
 
 // Autoscales reports whether the autoscaler owns the pool's size.
@@ -77,23 +78,12 @@ func (p Pool) Autoscales() bool { return p.Autoscaling.Max > 0 }
 // Largest is the most nodes that the pool may settle at.
 func (p Pool) Largest() int { return max(p.Count, p.Autoscaling.Max) }
 
-// Surge is how many nodes a roll adds before it takes any away. Single VMs all come at once.
-func (p Pool) Surge() int {
-	if p.Kind == VMs {
-		return p.Count
-	}
-	return Surge(p.Largest())
-}
-
-// Surge is that of a scale set with so many instances: a tenth, within Azure's limit.
-func Surge(instances int) int { return max(0, min((instances+9)/10, MaxScaleSet-instances)) }
-
 // PrepScript is a user's script, from a file or a URL.
 type PrepScript struct {
-	Path   string   `yaml:"path,omitempty" doc:"A local script."`
-	URL    string   `yaml:"url,omitempty" doc:"A script that the node downloads."`
-	SHA256 string   `yaml:"sha256,omitempty" doc:"The download's checksum. Required with url."`
-	Args   []string `yaml:"args,omitempty" doc:"Its arguments."`
+	Path   string   `yaml:"path,omitempty" change:"node" for:"kubeadm kubespray none" content:"Content" doc:"A local script of up to 96 KiB, which runs as root before the node joins."`
+	URL    string   `yaml:"url,omitempty" change:"node" for:"kubeadm kubespray none" show:"url" doc:"Instead of path: a script that the node downloads."`
+	SHA256 string   `yaml:"sha256,omitempty" change:"node" for:"kubeadm kubespray none" doc:"The download's checksum. Required with url."`
+	Args   []string `yaml:"args,omitempty" change:"node" for:"kubeadm kubespray none" doc:"The script's arguments."`
 	// Content is the file at Path, with Unix line ends, once resolved.
 	Content string `yaml:"-"`
 }

@@ -38,11 +38,12 @@ func (i *installation) PoolBoot(name string, provisioned distro.Provisioned) (di
 		configFile("patches/kubeletconfiguration+merge.yaml", fmt.Sprintf("maxPods: %d\n", pool.MaxPods)),
 		configFile("azure.json", cloud),
 		program(nodeProgram, i.joinSettings(provisioned), "common", "packages", "install", "join", "worker"))
+	revision := spec.Digest(i.needs.Pools[name].Revision, i.placeRevision(provisioned), provisioned.NodesClientID,
+		i.cluster.Mirrors.Packages, strconv.Itoa(i.cluster.JoinTokenGeneration))
 	return distro.Boot{CustomData: data, Script: distro.Script{
-		Source:  installAndRun(files),
-		Secrets: []distro.Variable{{Name: "AZKUBE_JOIN_TOKEN", Value: i.keys.tokens[name]}},
-		Revision: i.withPackagesKey(spec.Digest(i.needs.Pools[name].Revision, i.placeRevision(provisioned), provisioned.NodesClientID,
-			i.cluster.Mirrors.Packages, strconv.Itoa(i.cluster.JoinTokenGeneration))),
+		Source:   installAndRun(files),
+		Secrets:  []distro.Variable{{Name: "AZKUBE_JOIN_TOKEN", Value: i.keys.tokens[name]}},
+		Revision: i.cluster.Revise(revision, name, spec.EffectJoin),
 	}}, nil
 }
 

@@ -40,10 +40,10 @@ func (i *installation) MemberGate(provisioned distro.Provisioned, member distro.
 	return distro.Script{
 		Source:  source,
 		Secrets: i.keys.masterSecrets(provisioned.BackupURL),
-		Revision: i.withPackagesKey(spec.Digest(member.Name, strconv.FormatBool(member.Founder), i.placeRevision(provisioned), provisioned.MastersClientID,
+		Revision: cluster.Revise(spec.Digest(member.Name, strconv.FormatBool(member.Founder), i.placeRevision(provisioned), provisioned.MastersClientID,
 			cluster.KubernetesVersion.String(), cluster.Network.CNI, cluster.Mirrors.Packages, cluster.Mirrors.Images,
 			spec.Digest(provisioned.API.SANs...), oidc.IssuerURL, oidc.ClientID, oidc.UsernameClaim, oidc.GroupsClaim,
-			spec.Digest(pairs(cluster.Tags)...), provisioned.BackupURL, cluster.Backup.Interval.String())),
+			spec.Digest(pairs(cluster.Tags)...), provisioned.BackupURL, cluster.Backup.Interval.String()), "", spec.EffectNode, spec.EffectMaster),
 	}, err
 }
 

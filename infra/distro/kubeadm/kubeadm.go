@@ -37,8 +37,9 @@ func Kind() distro.Kind {
 			PoolKinds: []string{spec.ScaleSet, spec.VMs},
 			Refuses:   map[string]string{"openshift": "nothing reads it", "constellation": "nothing reads it"},
 		},
-		Check: check,
-		New:   newInstallation,
+		Managed: true,
+		Check:   check,
+		New:     newInstallation,
 	}
 }
 
@@ -96,8 +97,10 @@ func newNeeds(cluster *spec.Cluster, suffix string) (distro.Needs, error) {
 // poolRevision covers what a worker takes on only when it joins.
 func poolRevision(cluster *spec.Cluster, name string) string {
 	pool := cluster.Pools[name]
-	return spec.Digest(cluster.KubernetesVersion.String(), cluster.Network.CNI, cluster.Mirrors.Images, strconv.Itoa(pool.MaxPods),
-		spec.Digest(pairs(pool.Labels)...), spec.Digest(taintTexts(pool)...), nodeprep.Worker(pool).Revision())
+	revision := spec.Digest(cluster.KubernetesVersion.String(), cluster.Network.CNI, cluster.Mirrors.Images,
+		strconv.Itoa(pool.MaxPods), spec.Digest(pairs(pool.Labels)...), spec.Digest(taintTexts(pool)...),
+		nodeprep.Worker(pool).Revision())
+	return cluster.Revise(revision, name, spec.EffectNode)
 }
 
 func nodeLabels(name string, pool spec.Pool) map[string]string {

@@ -12,7 +12,6 @@ import (
 	"github.com/azkube/azkube/infra/distro/internal/nodeprep"
 	"github.com/azkube/azkube/infra/distro/kubeadm/internal/addons"
 	"github.com/azkube/azkube/infra/releases"
-	"github.com/azkube/azkube/infra/spec"
 )
 
 const (
@@ -117,12 +116,4 @@ func (i *installation) installFiles(plan nodeprep.Plan) []file {
 		configFile("firewall.sh", script("firewall")),
 		configFile("packages.asc", i.cluster.Mirrors.PackagesKeyText),
 	}
-}
-
-// withPackagesKey leaves a revision as it is for the stacks that name no key.
-func (i *installation) withPackagesKey(revision string) string {
-	if key := i.cluster.Mirrors.PackagesKeyText; key != "" {
-		return spec.Digest(revision, "mirrors.packagesKey="+key)
-	}
-	return revision
 }

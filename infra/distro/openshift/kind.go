@@ -48,7 +48,7 @@ func Kind() distro.Kind {
 				"constellation":       "these keys mean nothing",
 			},
 		},
-		Check: check, NeedsState: true, New: newInstallation,
+		Check: check, HasBootstrap: true, NeedsState: true, New: newInstallation,
 	}
 }
 
