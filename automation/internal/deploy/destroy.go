@@ -31,6 +31,9 @@ func (s *Stack) Destroy(ctx context.Context, confirm func(Result) error) (Result
 		s.Logf("Stack %s holds nothing.", s.Name)
 		return result, nil
 	}
+	if err := s.refuseForeign(); err != nil {
+		return result, err
+	}
 	for _, refuse := range []func(context.Context) error{s.refuseProtected, s.refusePending, s.refuseLocked} {
 		if err := refuse(ctx); err != nil {
 			return result, err
