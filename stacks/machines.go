@@ -79,7 +79,11 @@ func (b *build) addManagedMasters(managed distro.Managed, boot distro.Boot) erro
 	}
 
 	gate := components.Gate{Name: b.needs.Names.Masters + "-configure", After: b.masters.Gates, Epoch: b.known("")}
-	if gate.Script, err = script(managed.ConfigureGate(b.provisioned)); err != nil {
+	installed := &distro.InstalledAddons{KubernetesVersion: b.Cluster.KubernetesVersion}
+	if b.last == nil {
+		installed = nil
+	}
+	if gate.Script, err = script(managed.ConfigureGate(b.provisioned, managed.PlanAddons(installed))); err != nil {
 		return err
 	}
 	if b.last == nil {

@@ -77,8 +77,10 @@ type Managed interface {
 	// MemberGate runs on one master at a time. It makes that machine the healthy member of its
 	// slot, at the configured version, and removes any other holder of the slot.
 	MemberGate(Provisioned, Member) (Script, error)
+	// PlanAddons says what an update does to the add-ons. Last is nil for a new cluster.
+	PlanAddons(last *InstalledAddons) AddonPlan
 	// ConfigureGate runs on the first master before any pool changes: add-ons, tokens, admins.
-	ConfigureGate(Provisioned) (Script, error)
+	ConfigureGate(Provisioned, AddonPlan) (Script, error)
 	// SettleGate runs on the first master after everything else, and before any machine is deleted.
 	// It drains and removes the nodes that are not in the list of expected nodes, and waits for those that are.
 	SettleGate(Provisioned, ExpectedNodes) (Script, error)

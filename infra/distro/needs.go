@@ -55,7 +55,7 @@ type Port struct {
 // Role is what the masters, or one pool's workers, need.
 type Role struct {
 	// Identity gives the machines a managed identity, with Roles on the cluster's group. Those with
-	// any role also get Network Contributor on borrowed subnets. Pools share one identity.
+	// any role also get Network Contributor on existing subnets. Pools share one identity.
 	Identity bool
 	Roles    []AzureRole
 	Tags     map[string]string

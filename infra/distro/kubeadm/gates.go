@@ -5,12 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
 
 	"github.com/azkube/azkube/infra/distro"
 	"github.com/azkube/azkube/infra/distro/internal/nodeprep"
 	"github.com/azkube/azkube/infra/distro/kubeadm/internal/addons"
-	"github.com/azkube/azkube/infra/releases"
 	"github.com/azkube/azkube/infra/spec"
 )
 
@@ -47,34 +45,21 @@ func (i *installation) MemberGate(provisioned distro.Provisioned, member distro.
 	}, err
 }
 
-func (i *installation) ConfigureGate(provisioned distro.Provisioned) (distro.Script, error) {
-	cluster := i.cluster
-	release, _ := releases.Find(cluster.KubernetesVersion.Minor)
-	options := addons.Options{
-		Release: release, ClusterName: cluster.Name, CNI: addons.CNI(cluster.Network.CNI), PodCIDR: cluster.Network.PodCIDR,
-		Admins: cluster.Admins, ImageMirror: cluster.Mirrors.Images,
-	}
+func (i *installation) ConfigureGate(provisioned distro.Provisioned, plan distro.AddonPlan) (distro.Script, error) {
+	cluster, options := i.cluster, i.addonOptions()
 	var tokens []distro.Variable
 	for index, pool := range cluster.PoolNames() {
-		options.Autoscaling = options.Autoscaling || cluster.Pools[pool].Autoscales()
-		if disks := len(cluster.Pools[pool].DataDisks); disks > 0 {
-			options.PoolsWithDataDisks = append(options.PoolsWithDataDisks, pool)
-			options.MostDataDisks = max(options.MostDataDisks, disks)
-		}
 		tokens = append(tokens, distro.Variable{Name: fmt.Sprintf("AZKUBE_TOKEN_%d", index), Value: pool + "=" + i.keys.tokens[pool]})
 	}
-	manifests, err := addons.Render(options)
+	manifests, err := addons.Render(options, plan)
 	if err != nil {
 		return distro.Script{}, err
 	}
-	disabled := fmt.Sprintf("%s in (%s)", addons.AddonLabel, strings.Join(addons.Disabled(options), ","))
-	source, err := i.gate(provisioned, []file{configFile("addons.yaml", manifests), configFile("disabled-addons", disabled)}, "configure")
-	return distro.Script{
-		Source:  source,
-		Secrets: tokens,
-		Revision: spec.Digest(i.tokensRevision(), cluster.KubernetesVersion.String(), cluster.Network.CNI, cluster.Mirrors.Images,
-			strconv.FormatBool(options.Autoscaling), spec.Digest(cluster.Admins...)),
-	}, err
+	files := []file{configFile("addons.yaml", manifests), configFile("disabled-addons", addons.Disabled(options, plan))}
+	source, err := i.gate(provisioned, files, "configure")
+	revision := spec.Digest(i.tokensRevision(), cluster.KubernetesVersion.String(), cluster.Network.CNI, cluster.Mirrors.Images,
+		strconv.FormatBool(options.Autoscaling), spec.Digest(cluster.Admins...))
+	return distro.Script{Source: source, Secrets: tokens, Revision: withAddons(revision, plan.Installed)}, err
 }
 
 func (i *installation) SettleGate(provisioned distro.Provisioned, expected distro.ExpectedNodes) (distro.Script, error) {
@@ -98,7 +83,7 @@ func (i *installation) SettleGate(provisioned distro.Provisioned, expected distr
 	}
 	text, err := json.Marshal(wanted)
 	if err != nil {
-		return distro.Script{}, fmt.Errorf("encode the roster: %w", err)
+		return distro.Script{}, fmt.Errorf("encode the expected nodes: %w", err)
 	}
 	source, err := i.gate(provisioned, []file{configFile("roster.json", string(text))}, "settle")
 	return distro.Script{Source: source, Revision: spec.Digest(parts...)}, err

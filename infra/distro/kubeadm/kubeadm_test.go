@@ -56,7 +56,7 @@ func render(t *testing.T, secrets distro.ScratchSecrets, given settings) (r rend
 	require.NoError(t, err)
 	r.member, err = r.MemberGate(provisioned, distro.Member{Name: "shop-master-0-abcdef", Founder: true})
 	require.NoError(t, err)
-	r.configure, err = r.ConfigureGate(provisioned)
+	r.configure, err = r.ConfigureGate(provisioned, r.PlanAddons(nil))
 	require.NoError(t, err)
 	r.settle, err = r.SettleGate(provisioned, distro.ExpectedNodes{Masters: []string{"shop-master-0-abcdef"},
 		ScaleSets: []distro.ExpectedScaleSet{{Pool: "general", Prefix: "shop-general-", AtLeast: 3}}})

@@ -11,6 +11,7 @@ import (
 	"github.com/azkube/azkube/infra/distro"
 	"github.com/azkube/azkube/infra/distro/internal/nodeprep"
 	"github.com/azkube/azkube/infra/distro/kubeadm/internal/addons"
+	"github.com/azkube/azkube/infra/distro/kubeadm/internal/addons/addon"
 	"github.com/azkube/azkube/infra/releases"
 )
 
@@ -71,7 +72,7 @@ func installAndRun(files []file, arguments ...string) string {
 }
 
 func (i *installation) imageSource() string {
-	return addons.MirrorImage(i.cluster.Mirrors.Images, "registry.k8s.io")
+	return addon.MirrorImage(i.cluster.Mirrors.Images, "registry.k8s.io")
 }
 
 func (i *installation) installSettings() []distro.Variable {
@@ -91,7 +92,7 @@ func (i *installation) joinSettings(provisioned distro.Provisioned) []distro.Var
 		{Name: "api_host", Value: provisioned.API.Host},
 		{Name: "api_address", Value: provisioned.API.Address},
 		{Name: "api_port", Value: strconv.Itoa(i.cluster.API.Port)},
-		{Name: "cloud_config", Value: addons.CloudConfigPath},
+		{Name: "cloud_config", Value: addon.CloudConfigPath},
 	}...)
 }
 

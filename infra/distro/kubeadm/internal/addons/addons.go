@@ -1,6 +1,5 @@
-// Package addons renders what runs in a kubeadm cluster besides Kubernetes itself: the pod
-// network, Azure's cloud and disk controllers, CoreDNS's disruption budget, the autoscaler and the
-// administrators' binding.
+// Package addons plans and renders what runs in a kubeadm cluster besides Kubernetes itself. Each add-on
+// is a folder with its manifest, its values and its health check, and a place in catalog.
 //
 // Every workload is a DaemonSet on the host network. The controllers run once on each master and
 // elect a leader, so they follow the number of masters, need no pod network to start, and never
@@ -8,152 +7,91 @@
 package addons
 
 import (
-	"embed"
 	"fmt"
-	"net/netip"
 	"regexp"
-	"strconv"
+	"slices"
 	"strings"
-	"text/template"
 
+	"github.com/azkube/azkube/infra/distro"
+	"github.com/azkube/azkube/infra/distro/kubeadm/internal/addons/addon"
+	"github.com/azkube/azkube/infra/distro/kubeadm/internal/addons/admins"
+	"github.com/azkube/azkube/infra/distro/kubeadm/internal/addons/autoscaler"
+	"github.com/azkube/azkube/infra/distro/kubeadm/internal/addons/cilium"
+	"github.com/azkube/azkube/infra/distro/kubeadm/internal/addons/cloudprovider"
+	"github.com/azkube/azkube/infra/distro/kubeadm/internal/addons/diskcsi"
+	"github.com/azkube/azkube/infra/distro/kubeadm/internal/addons/dnsbudget"
+	"github.com/azkube/azkube/infra/distro/kubeadm/internal/addons/flannel"
 	"github.com/azkube/azkube/infra/releases"
 )
 
-// CNI is a choice of pod network.
-type CNI string
+// Kinds lists, for kubectl, the kinds that these add-ons hold. A gate prunes any kind, but fails only over these.
+const Kinds = "daemonsets,configmaps,serviceaccounts,roles,rolebindings,clusterroles,clusterrolebindings," +
+	"csidrivers,storageclasses,poddisruptionbudgets"
 
-// The pod networks.
-const (
-	Flannel CNI = "flannel"
-	Cilium  CNI = "cilium"
-	NoCNI   CNI = "none"
-)
-
-const (
-	// AddonLabel is on every object, and holds the name of its add-on.
-	AddonLabel = "azkube.io/addon"
-	// Kinds lists, for kubectl, every kind of object that an add-on can hold.
-	Kinds = "daemonsets,configmaps,serviceaccounts,roles,rolebindings,clusterroles,clusterrolebindings," +
-		"csidrivers,storageclasses,poddisruptionbudgets"
-)
-
-// Options is all that the add-ons depend on.
-type Options struct {
-	Release releases.Release
-	// ClusterName names the load balancers that the cloud controller makes for Services, and
-	// tells the autoscaler which scale sets are this cluster's.
-	ClusterName string
-	CNI         CNI
-	PodCIDR     netip.Prefix
-	// Autoscaling is set when any pool autoscales.
-	Autoscaling bool
-	// PoolsWithDataDisks keep MostDataDisks of each node's slots from volumes.
-	PoolsWithDataDisks []string
-	MostDataDisks      int
-	// Admins are user names to bind to cluster-admin.
-	Admins []string
-	// ImageMirror is a host, with an optional path, that replaces every image's registry.
-	ImageMirror string
-}
-
-//go:embed manifests
-var manifests embed.FS
-
-// An addon's objects are in manifests/NAME.yaml.
-type addon struct {
-	name string
-	on   bool
-}
-
-func (o Options) addons() []addon {
-	return []addon{
-		{"flannel", o.CNI == Flannel},
-		{"cilium", o.CNI == Cilium},
-		{"cloud-provider", true},
-		{"disk-csi", true},
-		{"disk-csi-reserving", len(o.PoolsWithDataDisks) > 0},
-		{"dns-budget", true},
-		{"cluster-autoscaler", o.Autoscaling},
-		{"admins", len(o.Admins) > 0},
+// catalog is in the order in which the add-ons are applied.
+func catalog(o addon.Options) []addon.Addon {
+	return []addon.Addon{
+		flannel.New(o), cilium.New(o), cloudprovider.New(o), diskcsi.New(o), dnsbudget.New(o), autoscaler.New(o), admins.New(o),
 	}
 }
 
-// Render returns the add-ons that are on, as one YAML stream for kubectl apply.
-func Render(o Options) (string, error) {
-	if err := o.check(); err != nil {
+// Render returns this release's manifests of the plan's add-ons, as one YAML stream.
+//
+// A comment before each tells the gate its name, revision and whether to apply it or keep what runs. The manifest
+// of a kept one is there for a cluster that turns out to lack the add-on, or to have it with other settings.
+func Render(o addon.Options, plan distro.AddonPlan) (string, error) {
+	if err := check(o); err != nil {
 		return "", fmt.Errorf("render add-ons: %w", err)
 	}
 	var out strings.Builder
-	for _, a := range o.addons() {
-		if !a.on {
+	for _, a := range catalog(o) {
+		installed, wanted := find(plan.Installed, a.Name)
+		if !wanted {
 			continue
 		}
-		if err := a.render(&out, o); err != nil {
-			return "", fmt.Errorf("render add-on %s: %w", a.name, err)
+		digest, action := a.Digest(), "apply"
+		if installed.Digest != digest {
+			action = "keep"
 		}
+		revision := installed.Settings + "." + digest
+		fmt.Fprintf(&out, "# add-on %s %s %s\n%s", a.Name, revision, action, a.Manifest(revision))
 	}
 	return out.String(), nil
 }
 
-// Disabled names the add-ons that are off. Applying never removes an object, so whoever applies
-// Render's output deletes these by AddonLabel.
-func Disabled(o Options) []string {
+// Disabled is the label selector of the add-ons that must not be in the cluster.
+func Disabled(o addon.Options, plan distro.AddonPlan) string {
 	var names []string
-	for _, a := range o.addons() {
-		if !a.on {
-			names = append(names, a.name)
+	for _, a := range catalog(o) {
+		if a.Off {
+			names = append(names, a.Name)
 		}
 	}
-	return names
-}
-
-// MirrorImage replaces the registry host of an image or repository with mirror, if there is one.
-func MirrorImage(mirror, image string) string {
-	if mirror == "" {
-		return image
+	for _, change := range plan.Changes {
+		if change.Action == distro.AddonRemove && !slices.Contains(names, change.Name) {
+			names = append(names, change.Name)
+		}
 	}
-	mirror = strings.TrimSuffix(mirror, "/")
-	if _, path, ok := strings.Cut(image, "/"); ok {
-		return mirror + "/" + path
+	return fmt.Sprintf("%s in (%s)", addon.Label, strings.Join(names, ","))
+}
+
+// Health lists the DaemonSets that a master watches.
+func Health(o addon.Options) (sets []addon.DaemonSet) {
+	for _, a := range catalog(o) {
+		for _, set := range a.Health {
+			if !a.Off || set.Optional {
+				sets = append(sets, set)
+			}
+		}
 	}
-	return mirror
+	return sets
 }
 
-// diskNode is a DaemonSet of the disk driver, on the nodes that are In or NotIn the pools.
-type diskNode struct {
-	Name, Version, Operator string
-	Pools                   []string
-	Reserved                int
-}
-
-func (a addon) render(out *strings.Builder, o Options) error {
-	file := a.name + ".yaml"
-	t, err := template.New(file).Funcs(template.FuncMap{
-		// Go's ASCII escapes are a subset of those of a double-quoted YAML scalar.
-		"quote": strconv.QuoteToASCII,
-		"image": func(repository, tag string) string {
-			return strconv.QuoteToASCII(MirrorImage(o.ImageMirror, repository) + ":" + tag)
-		},
-		"labels": func() string {
-			return "app.kubernetes.io/managed-by: azkube, " + AddonLabel + ": " + a.name
-		},
-		"cloudConfigPath": func() string { return CloudConfigPath },
-		"discoveryTag":    func() string { return discoveryTag },
-		"diskNode": func(name, operator string, reserved int) diskNode {
-			return diskNode{name, o.Release.DiskCSI, operator, o.PoolsWithDataDisks, reserved}
-		},
-	}).ParseFS(manifests, "manifests/"+file, "manifests/*.tmpl")
-	if err != nil {
-		return err
-	}
-	return t.Execute(out, o)
-}
-
-func (o Options) check() error {
+func check(o addon.Options) error {
 	if _, ok := releases.Find(o.Release.Minor); !ok {
 		return fmt.Errorf("unsupported Kubernetes version 1.%d", o.Release.Minor)
 	}
-	if o.CNI != Flannel && o.CNI != Cilium && o.CNI != NoCNI {
+	if o.CNI != addon.Flannel && o.CNI != addon.Cilium && o.CNI != addon.NoCNI {
 		return fmt.Errorf("unknown pod network %q", o.CNI)
 	}
 	if !o.PodCIDR.Addr().Is4() {

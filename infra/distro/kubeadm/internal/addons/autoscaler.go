@@ -6,11 +6,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/azkube/azkube/infra/distro/kubeadm/internal/addons/addon"
 )
 
 // The tags follow cluster-autoscaler 1.36.1, cloudprovider/azure.
 const (
-	discoveryTag   = "azkube-autoscaler"
 	templatePrefix = "k8s.io_cluster-autoscaler_node-template_"
 	archLabel      = "kubernetes.io/arch"
 )
@@ -37,9 +38,9 @@ func AutoscalerTags(s ScaleSet) (map[string]string, error) {
 		return nil, fmt.Errorf("cannot autoscale between %d and %d nodes", s.Min, s.Max)
 	}
 	tags := map[string]string{
-		discoveryTag: s.ClusterName,
-		"min":        strconv.Itoa(s.Min),
-		"max":        strconv.Itoa(s.Max),
+		addon.DiscoveryTag: s.ClusterName,
+		"min":              strconv.Itoa(s.Min),
+		"max":              strconv.Itoa(s.Max),
 	}
 	if s.MaxPods > 0 {
 		tags[templatePrefix+"resources_pods"] = strconv.Itoa(s.MaxPods)

@@ -6,9 +6,6 @@ import (
 	"strings"
 )
 
-// CloudConfigPath is where the add-ons expect CloudConfig's output on every node.
-const CloudConfigPath = "/etc/kubernetes/azure.json"
-
 // CloudOptions says where a node is and who it is. Masters and workers differ only in identity
 // and tags: a worker's disk driver reads instance metadata and never calls ARM.
 type CloudOptions struct {

@@ -61,7 +61,7 @@ data:
       # systemd applies the distribution's rp_filter to each new interface, which then drops pods' packets.
       # The kernel takes the higher of an interface's value and that of "all".
       - name: turn-off-rp-filter
-        image: {{image "quay.io/cilium/cilium" .Release.Cilium}}
+        image: {{image "quay.io/cilium/cilium" .Version}}
         command:
         - sh
         - -ec
@@ -71,12 +71,12 @@ data:
         securityContext: {privileged: true}
         volumeMounts: [{name: sysctls, mountPath: /host/etc/sysctl.d}]
       - name: install-plugin
-        image: {{image "quay.io/cilium/cilium" .Release.Cilium}}
+        image: {{image "quay.io/cilium/cilium" .Version}}
         command: [/install-plugin.sh]
         volumeMounts: [{name: cni-plugins, mountPath: /host/opt/cni/bin}]
       containers:
       - name: cilium-agent
-        image: {{image "quay.io/cilium/cilium" .Release.Cilium}}
+        image: {{image "quay.io/cilium/cilium" .Version}}
         command: [cilium-agent]
         args: [--config-dir=/etc/cilium-config]
         env:
@@ -126,7 +126,7 @@ data:
 {{template "onMasters" "cilium-operator"}}
       containers:
       - name: cilium-operator
-        image: {{image "quay.io/cilium/operator-generic" .Release.Cilium}}
+        image: {{image "quay.io/cilium/operator-generic" .Version}}
         command: [cilium-operator-generic]
         args: [--config-dir=/etc/cilium-config]
         env:

@@ -38,7 +38,7 @@ rules:
 {{template "onMasters" "disk-csi-controller"}}
       containers:
       - name: azuredisk
-        image: {{image "mcr.microsoft.com/oss/v2/kubernetes-csi/azuredisk-csi" .Release.DiskCSI}}
+        image: {{image "mcr.microsoft.com/oss/v2/kubernetes-csi/azuredisk-csi" .Version}}
         args: ["--endpoint=unix:///csi/csi.sock", --allow-empty-cloud-config=false, --disable-avset-nodes=false, --v=2]
         ports: [{name: health, containerPort: 29602}]
         livenessProbe: {{template "driverProbe"}}
@@ -67,4 +67,8 @@ rules:
       volumes:
       - {name: socket, emptyDir: {}}
       - {{template "cloudConfigVolume"}}
-{{template "diskNode" (diskNode "disk-csi-node" "NotIn" 0)}}
+{{template "diskNode" (.OutsidePools "disk-csi-node")}}
+{{- if .PoolsWithDataDisks}}
+# The driver offers all the slots of a node's size, even those that the pool's own data disks take.
+{{template "diskNode" (.InsidePools "disk-csi-node-reserving")}}
+{{- end}}

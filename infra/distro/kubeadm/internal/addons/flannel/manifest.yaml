@@ -13,7 +13,7 @@ data:
 {{template "onNodes" "flannel"}}
       containers:
       - name: flanneld
-        image: {{image "ghcr.io/flannel-io/flannel" .Release.Flannel}}
+        image: {{image "ghcr.io/flannel-io/flannel" .Version}}
         command: [/opt/bin/flanneld]
         args: [--kube-subnet-mgr, --ip-masq, --healthz-ip=127.0.0.1, --healthz-port=29610]
         env:

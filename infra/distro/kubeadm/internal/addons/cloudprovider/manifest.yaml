@@ -13,7 +13,7 @@ rules:
 {{template "onMasters" "cloud-controller-manager"}}
       containers:
       - name: cloud-controller-manager
-        image: {{image "mcr.microsoft.com/oss/v2/kubernetes/azure-cloud-controller-manager" .Release.CloudController}}
+        image: {{image "mcr.microsoft.com/oss/v2/kubernetes/azure-cloud-controller-manager" .Version}}
         command: [cloud-controller-manager]
         args:
         - --cloud-provider=azure
@@ -49,7 +49,7 @@ rules:
 {{template "onNodes" "cloud-node-manager"}}
       containers:
       - name: cloud-node-manager
-        image: {{image "mcr.microsoft.com/oss/v2/kubernetes/azure-cloud-node-manager" .Release.CloudController}}
+        image: {{image "mcr.microsoft.com/oss/v2/kubernetes/azure-cloud-node-manager" .Version}}
         command: [cloud-node-manager]
         args: [--node-name=$(NODE_NAME), --use-instance-metadata=true, --wait-routes=false, --v=2]
         env:

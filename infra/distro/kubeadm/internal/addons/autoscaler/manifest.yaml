@@ -22,7 +22,7 @@ rules:
 {{template "onMasters" "cluster-autoscaler"}}
       containers:
       - name: cluster-autoscaler
-        image: {{image "registry.k8s.io/autoscaling/cluster-autoscaler" .Release.Autoscaler}}
+        image: {{image "registry.k8s.io/autoscaling/cluster-autoscaler" .Version}}
         command: [/cluster-autoscaler]
         args:
         - --cloud-provider=azure

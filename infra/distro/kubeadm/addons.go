@@ -1,0 +1,49 @@
+package kubeadm
+
+import (
+	"encoding/json"
+
+	"github.com/azkube/azkube/infra/distro"
+	"github.com/azkube/azkube/infra/distro/kubeadm/internal/addons"
+	"github.com/azkube/azkube/infra/distro/kubeadm/internal/addons/addon"
+	"github.com/azkube/azkube/infra/releases"
+	"github.com/azkube/azkube/infra/spec"
+)
+
+func (i *installation) PlanAddons(last *distro.InstalledAddons) distro.AddonPlan {
+	return addons.Plan(i.addonOptions(), i.cluster.Addons.Generation, last)
+}
+
+func (i *installation) addonOptions() addon.Options {
+	cluster := i.cluster
+	release, _ := releases.Find(cluster.KubernetesVersion.Minor)
+	pools := map[string]distro.InstalledPool{}
+	for name, pool := range cluster.Pools {
+		pools[name] = distro.InstalledPool{Autoscales: pool.Autoscales(), DataDisks: len(pool.DataDisks)}
+	}
+	return addons.WithPools(addon.Options{
+		KubernetesVersion: cluster.KubernetesVersion.String(), Release: release, CNI: addon.CNI(cluster.Network.CNI),
+		Values: addon.Values{
+			ClusterName: cluster.Name, PodCIDR: cluster.Network.PodCIDR, Admins: cluster.Admins, ImageMirror: cluster.Mirrors.Images,
+		},
+	}, pools)
+}
+
+// addonHealth is what the masters' program checks, as JSON.
+func (i *installation) addonHealth() string {
+	text, err := json.Marshal(addons.Health(i.addonOptions()))
+	if err != nil {
+		panic(err) // It holds only text.
+	}
+	return string(text)
+}
+
+// withAddons adds the recorded add-ons to a revision. Those of the first release leave it as that release made it.
+func withAddons(revision string, installed []distro.Addon) string {
+	for _, a := range installed {
+		if !a.Inferred {
+			revision = spec.Digest(revision, a.Name, a.Settings, a.Digest)
+		}
+	}
+	return revision
+}
