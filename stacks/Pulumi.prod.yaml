@@ -1,4 +1,4 @@
-# Three masters and two pools across three zones. docs/configuration.md lists every key.
+# Three masters and two pools across three zones. docs/reference/configuration.md lists every key.
 config:
   azure-native:location: westeurope
   azkube:tags: {environment: prod}

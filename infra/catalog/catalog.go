@@ -29,7 +29,7 @@ func LoadAfter(source spec.Source, history distro.History, last *change.Record) 
 	cluster, problems := spec.Decode(source)
 	const path = "azkube:distribution"
 	if len(problems) == 0 {
-		problems = change.CheckFixed(change.Settings{path: last.Distribution}, change.Settings{path: cmp.Or(cluster.Distribution, "kubeadm")}, true)
+		problems = change.CheckFixed(change.Settings{path: last.Distribution}, change.Settings{path: cmp.Or(cluster.Distribution, defaultKind)}, true)
 		if problems != nil {
 			return Loaded{}, &spec.UnsafeError{Problems: problems}
 		}
@@ -42,10 +42,10 @@ func LoadAfter(source spec.Source, history distro.History, last *change.Record) 
 func Load(source spec.Source, history distro.History, defaults *spec.Defaults) (Loaded, error) {
 	cluster, problems := spec.Decode(source)
 	if cluster.Distribution == "" && slices.ContainsFunc(problems, func(p spec.Problem) bool { return p.Path == "azkube:distribution" }) {
-		// Judged as another distribution, correct keys would be reported too.
+		// Checked as another distribution, correct keys would be reported too.
 		return Loaded{}, &spec.InvalidError{Problems: problems}
 	}
-	cluster.Distribution = cmp.Or(cluster.Distribution, "kubeadm")
+	cluster.Distribution = cmp.Or(cluster.Distribution, defaultKind)
 	kind := kinds()[cluster.Distribution]
 	if defaults != nil {
 		kind.Profile.Defaults = *defaults

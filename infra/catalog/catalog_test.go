@@ -55,7 +55,7 @@ func TestEachMistakeNamesItsKeyAndItsRemedy(t *testing.T) {
 		"tags: " + entries(50, "t%d: x"):                               "more than Azure's 50 tags",
 		"tags: {a b: c}\napi: {visibility: private}":                   "takes no space",
 		"tags: {MIN: c}\npools: {a: {autoscaling: {max: 1}}}":          "azkube sets this tag on pools.a",
-		"resourceGroup: {existing: true}":                              "name the group to borrow",
+		"resourceGroup: {existing: true}":                              "name the group that exists",
 		"resourceGroup: {name: end.}":                                  "without a final period",
 		"identity: {mastersId: mine}":                                  "write /subscriptions/GUID",
 		"timeouts: {create: 5s}":                                       "from 1m to 24h",

@@ -8,6 +8,8 @@ import (
 	"github.com/azkube/azkube/infra/distro/openshift"
 )
 
+const defaultKind = "kubeadm"
+
 // kinds is the one table of distributions. Its keys are the choices of spec.File.Distribution.
 func kinds() map[string]distro.Kind {
 	return map[string]distro.Kind{

@@ -3,16 +3,18 @@ package change
 import (
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/azkube/azkube/infra/spec"
 )
 
-// Settings map config paths to values. A release may add paths; a stack that lacks one ignores it.
+const namespace = "azkube:"
+
+// Settings map config paths to values.
 type Settings map[string]string
 
-// differing lists the paths whose stored value is not the wanted one. Azure's names ignore case.
+// differing lists the paths that both have, and whose stored value is not the wanted one.
+// Azure's names ignore case.
 func (stored Settings) differing(wanted Settings) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(stored)), func(path string) bool {
 		value, asked := wanted[path]
@@ -22,36 +24,35 @@ func (stored Settings) differing(wanted Settings) []string {
 
 // FixedForLife lists the settings that no running cluster can change.
 func FixedForLife(cluster *spec.Cluster, subscriptionID string) Settings {
-	network := cluster.Network
-	fixed := Settings{
-		"azure-native:subscriptionId":             subscriptionID,
-		"azure-native:environment":                cluster.Cloud,
-		"azure-native:location":                   cluster.Location,
-		"azkube:name":                             cluster.Name,
-		"azkube:distribution":                     cluster.Distribution,
-		"azkube:resourceGroup.name":               cluster.GroupName(),
-		"azkube:resourceGroup.existing":           strconv.FormatBool(cluster.ResourceGroup.Existing),
-		"azkube:identity.mastersId":               cluster.Identity.MastersID,
-		"azkube:identity.nodesId":                 cluster.Identity.NodesID,
-		"azkube:ssh.user":                         cluster.SSH.User,
-		"azkube:api.visibility":                   cluster.API.Visibility,
-		"azkube:api.port":                         strconv.Itoa(cluster.API.Port),
-		"azkube:network.cni":                      network.CNI,
-		"azkube:network.podCidr":                  network.PodCIDR.String(),
-		"azkube:network.serviceCidr":              network.ServiceCIDR.String(),
-		"azkube:network.existing.mastersSubnetId": network.Existing.MastersSubnetID,
-		"azkube:network.existing.nodesSubnetId":   network.Existing.NodesSubnetID,
+	fixed := Settings{spec.SubscriptionKey: subscriptionID, spec.CloudKey: cluster.Cloud, spec.LocationKey: cluster.Location}
+	for path, value := range cluster.FixedValues() {
+		fixed[namespace+path] = value
 	}
-	if !network.IsExisting() {
-		fixed["azkube:network.vnetCidr"] = network.VNetCIDR.String()
-		fixed["azkube:network.mastersCidr"] = network.MastersCIDR.String()
-		fixed["azkube:network.nodesCidr"] = network.NodesCIDR.String()
+	fixed["azkube:resourceGroup.name"] = cluster.GroupName()
+	// Existing subnets have ranges of their own.
+	if cluster.Network.IsExisting() {
+		for _, key := range []string{"vnetCidr", "mastersCidr", "nodesCidr"} {
+			delete(fixed, "azkube:network."+key)
+		}
 	}
 	// The nodes of a private cluster dial a name in this domain.
 	if cluster.API.Private() {
 		fixed["azkube:dns.baseDomain"] = cluster.DNS.BaseDomain
 	}
 	return fixed
+}
+
+// withUnset adds, as unset, the later settings that only the other side has: an older state lacks them, and
+// so does a configuration that leaves them out. A frozen one is missing only where another makes it moot.
+func (stored Settings) withUnset(other Settings) Settings {
+	all := Settings{}
+	for key := range other {
+		if path, ours := strings.CutPrefix(key, namespace); ours && !spec.Frozen(path) {
+			all[key] = ""
+		}
+	}
+	maps.Copy(all, stored)
+	return all
 }
 
 // CheckFixed refuses each setting that differs from the one the stack was created with.
@@ -61,7 +62,7 @@ func CheckFixed(stored, wanted Settings, installed bool) spec.Problems {
 	if !installed {
 		otherwise = ", or first destroy what the unfinished first update left"
 	}
-	for _, path := range stored.differing(wanted) {
+	for _, path := range stored.withUnset(wanted).differing(wanted.withUnset(stored)) {
 		restore := "set it back to " + stored[path]
 		if stored[path] == "" {
 			restore = "remove it"

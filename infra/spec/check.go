@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"net/url"
 	"regexp"
 	"slices"
@@ -32,12 +33,18 @@ var (
 	containerName = regexp.MustCompile(`^[a-z0-9](-?[a-z0-9]){2,62}$`)
 )
 
-func (c *checker) refusals(refuses map[string]string) {
-	for _, path := range sortedKeys(c.given) {
-		if reason, refused := refuses[poolInPath.ReplaceAllString(path, "pools.*")]; refused && c.given[path] {
-			c.Add(path, "", "remove it: with distribution %s, %s", c.Distribution, reason)
+// refusals reports the outermost keys that the user set and the distribution does not honour.
+func (c *checker) refusals(reasons map[string]string) {
+	c.walk(func(e entry) bool {
+		if c.honours(e.Setting) {
+			return true
 		}
-	}
+		if c.given[e.path] {
+			reason := cmp.Or(reasons[e.Path], "nothing reads it: it is for "+strings.Join(e.For, ", "))
+			c.Add(e.path, "", "remove it: with distribution %s, %s", c.Distribution, reason)
+		}
+		return false
+	})
 }
 
 func (c *checker) general() {
@@ -53,7 +60,7 @@ func (c *checker) general() {
 	}
 	c.group("resourceGroup.name", c.ResourceGroup.Name)
 	if c.ResourceGroup.Existing && c.ResourceGroup.Name == "" {
-		c.Add("resourceGroup.name", "", "is required with existing: name the group to borrow")
+		c.Add("resourceGroup.name", "", "is required with existing: name the group that exists")
 	}
 	c.tags()
 	c.resourceID("identity.mastersId", c.Identity.MastersID, "Microsoft.ManagedIdentity/userAssignedIdentities/NAME")
@@ -66,6 +73,7 @@ func (c *checker) general() {
 	c.duration("timeouts.create", c.Timeouts.Create)
 	c.duration("timeouts.update", c.Timeouts.Update)
 	c.duration("timeouts.delete", c.Timeouts.Delete)
+	c.drain()
 	c.address("mirrors.packages", c.Mirrors.Packages, "https", "http")
 	if strings.ContainsAny(c.Mirrors.Packages, "?#") {
 		c.Add("mirrors.packages", "", "apt appends a path to it: remove the query or fragment")
@@ -110,6 +118,21 @@ func (c *checker) backup() {
 	}
 }
 
+// drain makes sure that a blocked drain ends before its gate does, or nobody would learn which pod blocks it.
+func (c *checker) drain() {
+	switch timeout := c.Drain.Timeout; {
+	case timeout == 0:
+	case time.Duration(timeout) < time.Second:
+		c.Add("drain.timeout", timeout.String(), "write 1s or more")
+	case timeout >= c.Timeouts.Update:
+		c.Add("drain.timeout", timeout.String(),
+			"a drain must end before timeouts.update, %s: lower this, or raise that", c.Timeouts.Update)
+	case timeout >= c.Timeouts.Create:
+		c.Warn("drain.timeout", timeout.String(),
+			"a new master drains the one that it replaces within timeouts.create, %s: raise that too", c.Timeouts.Create)
+	}
+}
+
 func (c *checker) duration(path string, timeout Duration) {
 	if span := time.Duration(timeout); span < time.Minute || span > 24*time.Hour {
 		c.Add(path, timeout.String(), "write a time from 1m to 24h")
@@ -122,7 +145,7 @@ func (c *checker) group(path, name string) {
 	}
 }
 
-// resourceID checks the id of something borrowed, which destroy must never be able to take.
+// resourceID checks the id of an existing resource, which destroy must never be able to take.
 func (c *checker) resourceID(path, id, shape string) {
 	if id == "" {
 		return

@@ -16,16 +16,20 @@ const bannedLogins = `administrator admin admin1 admin2 adm user user1 user2 use
 	actuser aspnet backup console david guest john owner root server sql support support_388945a0 sys`
 
 // access checks how people reach the machines and the API.
-func (c *checker) access() {
+func (c *checker) access(profile Profile) {
 	ssh := c.SSH
 	if !loginPattern.MatchString(ssh.User) || slices.Contains(strings.Fields(bannedLogins), ssh.User) {
 		c.Add("ssh.user", ssh.User, "Azure refuses this login: choose a less common one of lower-case letters and digits, such as azureuser")
 	}
-	if ssh.Access != SSHNone && !c.Given("ssh.publicKeys") && c.Distribution != "openshift" {
+	if ssh.Access != SSHNone && !c.Given("ssh.publicKeys") && !profile.OwnSSHKeys {
 		c.Add("ssh.publicKeys", "", "is required with access %s, since the machines have no password: add a key or the path to one", ssh.Access)
 	}
-	if (ssh.Access == SSHPublic || ssh.Access == SSHJumpHost) && !c.Given("ssh.allowedCidrs") {
+	switch {
+	case !ssh.facesInternet():
+	case !c.Given("ssh.allowedCidrs"):
 		c.Add("ssh.allowedCidrs", "", "is required with access %s: list the ranges that may connect", ssh.Access)
+	case len(ssh.AllowedCIDRs) == 0:
+		c.Warn("ssh.allowedCidrs", "", "an empty list opens SSH to the whole Internet: list the ranges that may connect")
 	}
 
 	api := c.API
@@ -39,10 +43,9 @@ func (c *checker) access() {
 	for _, name := range api.ExtraSANs {
 		c.host("api.extraSans", strings.TrimPrefix(name, "*."))
 	}
-	open := len(api.AllowedCIDRs) == 0 || slices.ContainsFunc(api.AllowedCIDRs, func(p netip.Prefix) bool { return p.Bits() == 0 })
 	switch {
 	case api.Private():
-	case open:
+	case admitsAnyone(api.AllowedCIDRs):
 		c.Warn("api.allowedCidrs", "", "the API is open to the whole Internet: list the ranges that may connect, or set api.visibility to private")
 	case c.Network.IsExisting():
 		c.Warn("api.allowedCidrs", "", "nodes reach a public API from your network's egress addresses, which azkube cannot know: make sure that they are listed")
@@ -64,6 +67,22 @@ func (c *checker) access() {
 			c.Add("dns.baseDomain", "", "is required with dns.resourceGroup: name the zone in that group")
 		}
 	}
+}
+
+// admitsAnyone is for the API's ranges, of which none means all.
+func admitsAnyone(ranges []netip.Prefix) bool { return len(ranges) == 0 || coversAll(ranges) }
+
+// coversAll also sees through halves, such as 0.0.0.0/1 and 128.0.0.0/1.
+func coversAll(ranges []netip.Prefix) bool {
+	var addresses uint64
+	var last netip.Prefix
+	for _, prefix := range slices.SortedFunc(slices.Values(ranges), netip.Prefix.Compare) {
+		// In this order a range that overlaps an earlier one lies inside the last that counted.
+		if prefix.Addr().Is4() && !prefix.Overlaps(last) {
+			addresses, last = addresses+1<<(32-prefix.Bits()), prefix
+		}
+	}
+	return addresses == 1<<32
 }
 
 func (c *checker) host(path, name string) {

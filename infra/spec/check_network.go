@@ -14,7 +14,7 @@ const reservedAddresses = 5
 func (c *checker) network(profile Profile) {
 	n, defaults := &c.Network, profile.Network
 	if n.IsExisting() {
-		c.borrowedSubnets()
+		c.existingSubnets()
 	}
 	n.CNI = cmp.Or(n.CNI, defaults.CNI)
 	n.VNetCIDR = cmp.Or(n.VNetCIDR, defaults.VNetCIDR, netip.MustParsePrefix("10.0.0.0/16"))
@@ -40,7 +40,7 @@ func (c *checker) network(profile Profile) {
 	}
 	if c.SSH.Access == SSHBastion {
 		if c.BastionCIDR = c.freeRange(26); n.IsExisting() {
-			c.Add("ssh.access", SSHBastion, "Azure Bastion needs a subnet of its own, and azkube writes nothing to a borrowed network: use its owner's Bastion, or jumphost")
+			c.Add("ssh.access", SSHBastion, "Azure Bastion needs a subnet of its own, and azkube writes nothing to an existing network: use its owner's Bastion, or jumphost")
 		} else if !c.BastionCIDR.IsValid() {
 			c.Add("network.vnetCidr", n.VNetCIDR.String(), "has no free /26 for Azure Bastion: enlarge it")
 		}
@@ -60,7 +60,7 @@ func (c *checker) network(profile Profile) {
 	}
 }
 
-func (c *checker) borrowedSubnets() {
+func (c *checker) existingSubnets() {
 	const shape = "Microsoft.Network/virtualNetworks/NAME/subnets/NAME"
 	existing := &c.Network.Existing
 	c.resourceID("network.existing.mastersSubnetId", existing.MastersSubnetID, shape)
@@ -72,7 +72,7 @@ func (c *checker) borrowedSubnets() {
 	}
 	for _, key := range []string{"vnetCidr", "mastersCidr", "nodesCidr"} {
 		if c.Given("network." + key) {
-			c.Warn("network."+key, "", "counts only in a simulation: borrowed subnets have their own ranges")
+			c.Warn("network."+key, "", "counts only in a simulation: existing subnets have their own ranges")
 		}
 	}
 }
@@ -125,7 +125,7 @@ func (c *Cluster) addressesNeeded() (masters, workers int) {
 	return 2 * c.Masters.Count, workers
 }
 
-// CheckSubnets checks the cluster against the ranges of its subnets, which for borrowed ones only
+// CheckSubnets checks the cluster against the ranges of its subnets, which for existing ones only
 // Azure knows.
 func (c *Cluster) CheckSubnets(mastersCIDR, nodesCIDR netip.Prefix) Problems {
 	var problems Problems

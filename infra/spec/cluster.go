@@ -52,11 +52,11 @@ func (c *Cluster) ExistingIDs() map[string]ID {
 	return ids
 }
 
-// CheckSubscription refuses what is borrowed from another subscription, which the provider cannot read.
+// CheckSubscription refuses existing resources of another subscription, which the provider cannot read.
 func (c *Cluster) CheckSubscription(subscription string) (problems Problems) {
-	borrowed := c.ExistingIDs()
-	for _, path := range sortedKeys(borrowed) {
-		id := borrowed[path]
+	existing := c.ExistingIDs()
+	for _, path := range sortedKeys(existing) {
+		id := existing[path]
 		if subscription = cmp.Or(subscription, id.Subscription()); !strings.EqualFold(id.Subscription(), subscription) {
 			problems.Add(path, string(id), "must be in the cluster's subscription, %s: correct it, or set %s", subscription, SubscriptionKey)
 		}
@@ -85,17 +85,19 @@ type Profile struct {
 	SharedSubnet bool
 	// OneImage gives pools the masters' image unless they name their own.
 	OneImage bool
-	// Refuses maps paths that the distribution cannot honour to the reason. A pool's name is
-	// written as *, as in pools.*.labels.
-	Refuses map[string]string
+	// OwnSSHKeys says that the nodes get their login keys from the installer, not from ssh.publicKeys.
+	OwnSSHKeys bool
+	// Reasons tell users why a key is refused, or what to do instead, by Setting.Path. They decide nothing:
+	// the settings' tags say which keys a distribution honours.
+	Reasons map[string]string
 }
 
 // Defaults are kept in the stack's state from its creation, so that a release with other defaults
 // changes no running cluster.
 type Defaults struct {
-	KubernetesVersion Version         `json:"kubernetesVersion"`
-	Masters           MachineDefaults `json:"masters"`
-	Pools             MachineDefaults `json:"pools"`
+	KubernetesVersion Version      `json:"kubernetesVersion"`
+	Masters           RoleDefaults `json:"masters"`
+	Pools             RoleDefaults `json:"pools"`
 	// EtcdDiskGB of 0 means no such disk.
 	EtcdDiskGB int `json:"etcdDiskGb"`
 	// DataDiskGB, unless 0, gives a pool that lists no data disk one of that size.
@@ -106,8 +108,8 @@ type Defaults struct {
 	ConfidentialImage string `json:"confidentialImage"`
 }
 
-// MachineDefaults are one role's defaults.
-type MachineDefaults struct {
+// RoleDefaults are one role's defaults.
+type RoleDefaults struct {
 	VMSize VMSize `json:"vmSize"`
 	// ConfidentialVMSize is the default with security: confidential.
 	ConfidentialVMSize VMSize `json:"confidentialVmSize"`
@@ -119,7 +121,7 @@ type MachineDefaults struct {
 
 // UbuntuDefaults suit the distributions that run on a general-purpose Linux.
 func UbuntuDefaults() Defaults {
-	machine := MachineDefaults{VMSize: "Standard_D4s_v5", ConfidentialVMSize: "Standard_DC4as_v5",
+	machine := RoleDefaults{VMSize: "Standard_D4s_v5", ConfidentialVMSize: "Standard_DC4as_v5",
 		OSDiskGB: 64, Security: TrustedLaunch, SecureBoot: true}
 	return Defaults{
 		Masters: machine, Pools: machine, EtcdDiskGB: 32,

@@ -155,19 +155,3 @@ func (c SettingChange) opened() string {
 	}
 	return ""
 }
-
-// admitsAnyone is for the API's ranges, of which none means all.
-func admitsAnyone(ranges []netip.Prefix) bool { return len(ranges) == 0 || coversAll(ranges) }
-
-// coversAll also sees through halves, such as 0.0.0.0/1 and 128.0.0.0/1.
-func coversAll(ranges []netip.Prefix) bool {
-	var addresses uint64
-	var last netip.Prefix
-	for _, prefix := range slices.SortedFunc(slices.Values(ranges), netip.Prefix.Compare) {
-		// In this order a range that overlaps an earlier one lies inside the last that counted.
-		if prefix.Addr().Is4() && !prefix.Overlaps(last) {
-			addresses, last = addresses+1<<(32-prefix.Bits()), prefix
-		}
-	}
-	return addresses == 1<<32
-}

@@ -11,7 +11,7 @@ type File struct {
 	KubernetesVersion     Version           `yaml:"kubernetesVersion,omitempty" change:"node" for:"kubeadm kubespray" default:"the newest known" doc:"x.y.z. Raise it to upgrade, by one minor version at most."`
 	Protect               bool              `yaml:"protect,omitempty" change:"none" for:"all" doc:"Refuses destroy, and deleting the API's address or the keys. To lift it, set false and run up."`
 	Tags                  map[string]string `yaml:"tags,omitempty" change:"master" for:"all" doc:"Azure tags for everything that takes them. Managed disks and scripts get no later change. 15 at most if azkube makes a DNS zone."`
-	ResourceGroup         ResourceGroup     `yaml:"resourceGroup,omitempty" doc:"Where the resources go."`
+	ResourceGroup         ResourceGroup     `yaml:"resourceGroup,omitempty" doc:"The resource group that holds the cluster."`
 	Identity              Identity          `yaml:"identity,omitempty" doc:"Existing user-assigned identities, whose roles you then assign."`
 	Admins                []string          `yaml:"admins,omitempty" change:"addon" for:"kubeadm" doc:"User names to bind to cluster-admin."`
 	Timeouts              Timeouts          `yaml:"timeouts,omitempty" doc:"How long one Azure operation may take."`
@@ -19,11 +19,11 @@ type File struct {
 	SSH                   SSH               `yaml:"ssh,omitempty" doc:"How people reach the machines."`
 	Network               Network           `yaml:"network,omitempty" doc:"Address ranges and the pod network."`
 	API                   API               `yaml:"api,omitempty" doc:"The Kubernetes API endpoint."`
-	DNS                   DNS               `yaml:"dns,omitempty" doc:"Publishes api.NAME.baseDomain."`
+	DNS                   DNS               `yaml:"dns,omitempty" doc:"A DNS name for the API."`
 	Masters               Masters           `yaml:"masters,omitempty" doc:"The control plane's machines."`
 	Pools                 map[string]Pool   `yaml:"pools,omitempty" doc:"Worker pools by name. A pool's name is its identity. Without this key there is one, general, and {} gives none."`
 	Attestation           bool              `yaml:"attestation,omitempty" change:"none" for:"all" doc:"Creates an Azure Attestation provider."`
-	Backup                Backup            `yaml:"backup,omitempty" doc:"Where etcd snapshots go."`
+	Backup                Backup            `yaml:"backup,omitempty" doc:"Where etcd snapshots go, so that they outlive the cluster."`
 	JoinTokenGeneration   int               `yaml:"joinTokenGeneration,omitempty" change:"addon join" for:"kubeadm" doc:"Raise it to rotate the pools' join tokens."`
 	AllowUndrainedRemoval bool              `yaml:"allowUndrainedRemoval,omitempty" change:"none" for:"all" doc:"Accepts a shrink that nothing drains."`
 	Drain                 Drain             `yaml:"drain,omitempty" doc:"How a node is emptied before it goes." json:",omitzero"`

@@ -97,7 +97,7 @@ func (c *checker) readFiles() {
 			c.Add("mirrors.packagesKey", "", "%v", err)
 		}
 	}
-	if c.Distribution == "openshift" {
+	if c.Honours("openshift.assetsDir") {
 		c.OpenShift.AssetsDir = c.locate(cmp.Or(c.OpenShift.AssetsDir, "openshift"))
 	}
 }

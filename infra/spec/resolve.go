@@ -11,11 +11,11 @@ import (
 // Resolve fills in the defaults, reads the files that the configuration names, and checks it all.
 func (c *Cluster) Resolve(source Source, profile Profile) Problems {
 	check := checker{Cluster: c, dir: source.Dir}
-	check.refusals(profile.Refuses)
+	check.refusals(profile.Reasons)
 	c.setDefaults(source.Stack, profile)
 	check.readFiles()
 	check.general()
-	check.access()
+	check.access(profile)
 	check.network(profile)
 	check.masters()
 	for _, name := range c.PoolNames() {
@@ -80,7 +80,7 @@ func (c *Cluster) setDefaults(stack string, profile Profile) {
 	}
 }
 
-func (c *Cluster) setMachineDefaults(path string, machine *Machine, role MachineDefaults, defaults Defaults) {
+func (c *Cluster) setMachineDefaults(path string, machine *Machine, role RoleDefaults, defaults Defaults) {
 	if machine.Security == Confidential {
 		role.VMSize = role.ConfidentialVMSize
 	}

@@ -31,8 +31,8 @@ var frozen = strings.Fields(`name distribution kubernetesVersion tags admins joi
 	pools.*.labels pools.*.taints pools.*.dataDisks
 	pools.*.prepScript.path pools.*.prepScript.url pools.*.prepScript.sha256 pools.*.prepScript.args`)
 
-// Frozen reports whether the setting is as old as the digests that running clusters hold.
-func (s Setting) Frozen() bool { return slices.Contains(frozen, s.Path) }
+// Frozen reports whether the setting at a path is as old as the digests and states that running clusters hold.
+func Frozen(path string) bool { return slices.Contains(frozen, path) }
 
 // Revise adds to a frozen revision the later settings that have one of the effects on a pool or, for "", on the
 // masters. While those are all zero it returns the revision as it is, so a new release changes no running cluster.
@@ -51,7 +51,7 @@ func (c *Cluster) Revise(revision, pool string, effects ...Effect) string {
 			// The control plane and the add-ons serve every pool.
 			return slices.Contains(effects, effect) && (!others || effect == EffectMaster || effect == EffectAddon)
 		}
-		if slices.ContainsFunc(e.Effects, counts) && !e.Frozen() {
+		if slices.ContainsFunc(e.Effects, counts) && !Frozen(e.Path) {
 			later.add(e)
 		}
 		return true

@@ -127,6 +127,17 @@ func within(path, outer string) bool {
 	return found && (rest == "" || rest[0] == '.' || rest[0] == '[')
 }
 
+// Honours reports whether the cluster's distribution acts on the setting at a path.
+func (c *Cluster) Honours(path string) bool {
+	setting, known := settingAt(path)
+	return known && c.honours(setting)
+}
+
+// honours takes a cluster that names no distribution yet to honour everything.
+func (c *Cluster) honours(setting Setting) bool {
+	return c.Distribution == "" || setting.HonouredBy(c.Distribution)
+}
+
 // entry is a setting in one cluster.
 type entry struct {
 	Setting
@@ -149,8 +160,10 @@ func walk(keys []Setting, prefix string, group reflect.Value, visit func(entry) 
 		switch value := at.value(); {
 		case !visit(at) || key.Keys == nil:
 		case value.Kind() == reflect.Map:
-			for name, element := range value.Seq2() {
-				walk(key.Keys, Join(at.path, name.String())+".", element, visit)
+			names := value.MapKeys()
+			slices.SortFunc(names, func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) })
+			for _, name := range names {
+				walk(key.Keys, Join(at.path, name.String())+".", value.MapIndex(name), visit)
 			}
 		default:
 			walk(key.Keys, at.path+".", value, visit)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 )
 
@@ -26,11 +27,6 @@ func (c *Cluster) Values() Values {
 		values["ssh.allowedCidrs"] = `["0.0.0.0/0"]`
 	}
 	return values
-}
-
-// honours takes a cluster that names no distribution yet to honour everything.
-func (c *Cluster) honours(setting Setting) bool {
-	return c.Distribution == "" || setting.HonouredBy(c.Distribution)
 }
 
 func (v Values) add(e entry) {
@@ -108,22 +104,20 @@ func hide(text, show string) string {
 // FixedValues spells out the settings that hold for the whole cluster's life. Those that are not frozen
 // are left out while they are zero, as they are in the state of an older release.
 func (c *Cluster) FixedValues() map[string]string {
-	values := map[string]string{}
+	spelled, later := map[string]string{}, Values{}
 	c.walk(func(e entry) bool {
-		if e.Keys == nil && e.Effects[0] == EffectFixed {
-			switch value := e.value(); {
-			case e.Frozen():
-				values[e.path] = fmt.Sprint(value.Interface())
-			case !isUnset(value):
-				one := Values{}
-				one.add(e)
-				for path, text := range one {
-					values[path] = plain(json.RawMessage(text))
-				}
-			}
+		switch {
+		case !slices.Contains(e.Effects, EffectFixed):
+		case Frozen(e.Path):
+			spelled[e.path] = fmt.Sprint(e.value().Interface())
+		default:
+			later.add(e)
 		}
 		// A pool's life is its own.
 		return e.Path != "pools"
 	})
-	return values
+	for path := range later {
+		spelled[path] = plain(later.raw(path))
+	}
+	return spelled
 }

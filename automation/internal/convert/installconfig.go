@@ -69,8 +69,8 @@ func (c *conversion) carryInstallNetwork(azure *setting) {
 	c.carryFirst("network.podCidr", networking.get("clusterNetwork"), "cidr")
 	c.carryFirst("network.serviceCidr", networking.get("serviceNetwork"), "")
 	c.carryFirst("network.vnetCidr", networking.get("machineNetwork"), "cidr")
-	vnet, borrowed := c.value(azure.get("virtualNetwork"))
-	if !borrowed {
+	vnet, existing := c.value(azure.get("virtualNetwork"))
+	if !existing {
 		return
 	}
 	const unknown = "00000000-0000-0000-0000-000000000000"

@@ -23,9 +23,10 @@ func Kind() distro.Kind {
 	const (
 		configured = "constellation-conf.yaml decides this"
 		sealed     = "the measured image runs nothing from outside"
+		operator   = "the node operator replaces nodes"
 		onNodes    = "set this on the nodes with kubectl"
 	)
-	machine := spec.MachineDefaults{VMSize: "Standard_DC4as_v5", ConfidentialVMSize: "Standard_DC4as_v5", OSDiskGB: 30}
+	machine := spec.RoleDefaults{VMSize: "Standard_DC4as_v5", ConfidentialVMSize: "Standard_DC4as_v5", OSDiskGB: 30}
 	return distro.Kind{
 		Profile: spec.Profile{
 			Defaults: spec.Defaults{Masters: machine, Pools: machine, EtcdDiskGB: stateDiskGB, DataDiskGB: stateDiskGB},
@@ -35,7 +36,7 @@ func Kind() distro.Kind {
 				ServiceCIDR: netip.MustParsePrefix("10.96.0.0/12"),
 			},
 			PoolKinds: []string{spec.ScaleSet}, SharedSubnet: true, OneImage: true,
-			Refuses: map[string]string{
+			Reasons: map[string]string{
 				"kubernetesVersion": configured, "network.serviceCidr": configured,
 				"network.cni": "the pod network is always Cilium", "network.podCidr": "the pod range is fixed",
 				"network.existing": "the nodes look for their network in their own group",
@@ -43,12 +44,11 @@ func Kind() distro.Kind {
 				"mirrors":          sealed, "api.oidc": sealed, "pools.*.prepScript": sealed, "pools.*.maxPods": sealed,
 				"pools.*.labels": onNodes, "pools.*.taints": onNodes,
 				"pools.*.autoscaling": "the cluster's ScalingGroup resources turn autoscaling on",
-				"pools.*.generation":  "the node operator replaces nodes", "masters.generation": "the node operator replaces nodes",
-				"masters.replace":     "the node operator replaces nodes",
+				"pools.*.generation":  operator, "pools.*.maxSurge": operator,
+				"masters.generation": operator, "masters.replace": operator,
 				"admins":              "azkube never talks to the cluster: bind them with kubectl",
 				"backup":              "etcd lives on encrypted disks that azkube cannot read",
 				"joinTokenGeneration": "nodes join by attestation",
-				"openshift":           "these keys mean nothing",
 			},
 		},
 		Check: check,

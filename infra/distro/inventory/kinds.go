@@ -20,7 +20,7 @@ func Kubespray() distro.Kind {
 func None() distro.Kind {
 	none := kind("Drain each of them and remove it from the cluster first.")
 	for _, path := range []string{"kubernetesVersion", "network.cni", "api.oidc"} {
-		none.Profile.Refuses[path] = "your installer decides this"
+		none.Profile.Reasons[path] = "your installer decides this"
 	}
 	return none
 }
@@ -31,14 +31,12 @@ func kind(beforeRemoval string) distro.Kind {
 			Defaults:  spec.UbuntuDefaults(),
 			Network:   spec.Network{PodCIDR: netip.MustParsePrefix("10.233.64.0/18"), ServiceCIDR: netip.MustParsePrefix("10.233.0.0/18")},
 			PoolKinds: []string{spec.VMs},
-			Refuses: map[string]string{
+			Reasons: map[string]string{
 				"admins":              "azkube never talks to the cluster: bind them with kubectl",
 				"mirrors":             "azkube installs nothing: give the mirrors to the installer",
 				"backup":              "azkube does not run etcd",
 				"joinTokenGeneration": "the installer joins the nodes",
 				"pools.*.autoscaling": "a new machine would not join by itself",
-				"openshift":           "these keys mean nothing",
-				"constellation":       "these keys mean nothing",
 			},
 		},
 		Check: check,

@@ -35,7 +35,6 @@ func Kind() distro.Kind {
 				CNI:         spec.CNIFlannel,
 			},
 			PoolKinds: []string{spec.ScaleSet, spec.VMs},
-			Refuses:   map[string]string{"openshift": "nothing reads it", "constellation": "nothing reads it"},
 		},
 		Managed: true,
 		Check:   check,

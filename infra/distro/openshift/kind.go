@@ -28,15 +28,15 @@ func Kind() distro.Kind {
 		Profile: spec.Profile{
 			Defaults: spec.Defaults{
 				// Azure grants IOPS by a disk's size, and etcd needs those of a P30.
-				Masters: spec.MachineDefaults{VMSize: "Standard_D8s_v5", ConfidentialVMSize: "Standard_DC8as_v5", OSDiskGB: 1024},
-				Pools:   spec.MachineDefaults{VMSize: "Standard_D4s_v5", ConfidentialVMSize: "Standard_DC4as_v5", OSDiskGB: 128},
+				Masters: spec.RoleDefaults{VMSize: "Standard_D8s_v5", ConfidentialVMSize: "Standard_DC8as_v5", OSDiskGB: 1024},
+				Pools:   spec.RoleDefaults{VMSize: "Standard_D4s_v5", ConfidentialVMSize: "Standard_DC4as_v5", OSDiskGB: 128},
 			},
 			Network: spec.Network{
 				MastersCIDR: netip.MustParsePrefix("10.0.0.0/24"), NodesCIDR: netip.MustParsePrefix("10.0.1.0/24"),
 				PodCIDR: netip.MustParsePrefix(defaultPods), ServiceCIDR: netip.MustParsePrefix(defaultServices),
 			},
-			SSHUser: "core", PoolKinds: []string{spec.VMs}, OneImage: true,
-			Refuses: map[string]string{
+			SSHUser: "core", OwnSSHKeys: true, PoolKinds: []string{spec.VMs}, OneImage: true,
+			Reasons: map[string]string{
 				"kubernetesVersion": "the installer's release decides this",
 				"mirrors":           installConfig, "network.cni": installConfig,
 				"admins": afterwards, "api.oidc": afterwards, "api.customEndpoint": afterwards, "api.extraSans": afterwards,
@@ -45,7 +45,6 @@ func Kind() distro.Kind {
 				"pools.*.prepScript":  "RHCOS runs no extensions: use a MachineConfig",
 				"masters.etcdDisk":    "etcd lives on the OS disk",
 				"joinTokenGeneration": "nodes join by certificate request",
-				"constellation":       "these keys mean nothing",
 			},
 		},
 		Check: check, HasBootstrap: true, NeedsState: true, New: newInstallation,
@@ -70,6 +69,9 @@ func check(cluster *spec.Cluster, history distro.History) (problems spec.Problem
 	if text := cluster.OpenShift.VHDURL; text != "" && !isDiskURL(text) {
 		// The URL may carry a signature, so it is not quoted.
 		problems.Add("openshift.vhdUrl", "", "write the https URL of an uncompressed .vhd blob")
+	}
+	if cluster.OpenShift.VHDURL != "" && !lacksImage(cluster) {
+		problems.Warn("openshift.vhdUrl", "", "nothing is imported while masters.image is set: remove one of the two")
 	}
 	if cluster.OpenShift.BootstrapComplete && !history.Installed && !history.Simulated {
 		problems.Add("openshift.bootstrapComplete", "true", "a new cluster cannot start without its bootstrap node: set it only after the first update")

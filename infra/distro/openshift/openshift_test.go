@@ -99,7 +99,7 @@ func TestAssetsSavedOnWindowsAreTheSame(t *testing.T) {
 	assert.Equal(t, kubeconfig, outputs.Kubeconfig)
 }
 
-func TestInstallConfigAloneOnlyRehearses(t *testing.T) {
+func TestInstallConfigAloneOnlySimulates(t *testing.T) {
 	s := newStack(t)
 	s.files = files{"install-config.yaml": installConfig}
 	_, err := s.run(t)
