@@ -20,6 +20,7 @@ type File struct {
 	Network               Network           `yaml:"network,omitempty" doc:"Address ranges and the pod network."`
 	API                   API               `yaml:"api,omitempty" doc:"The Kubernetes API endpoint."`
 	DNS                   DNS               `yaml:"dns,omitempty" doc:"A DNS name for the API."`
+	MachineDefaults       Machine           `yaml:"machineDefaults,omitempty" show:"never" doc:"Any key that masters and pools have in common, such as vmSize, zones, image or osDisk.sizeGb. They inherit each key that they do not set, nested keys one by one. An explicit 0, false or [] overrides it." json:",omitzero"`
 	Masters               Masters           `yaml:"masters,omitempty" doc:"The control plane's machines."`
 	Pools                 map[string]Pool   `yaml:"pools,omitempty" doc:"Worker pools by name. A pool's name is its identity. Without this key there is one, general, and {} gives none."`
 	Attestation           bool              `yaml:"attestation,omitempty" change:"none" for:"all" doc:"Creates an Azure Attestation provider."`

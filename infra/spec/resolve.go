@@ -3,6 +3,7 @@ package spec
 import (
 	"cmp"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -28,7 +29,7 @@ func (c *Cluster) setDefaults(stack string, profile Profile) {
 	c.Name = strings.ToLower(cmp.Or(c.Name, strings.NewReplacer("_", "-", ".", "-").Replace(stack)))
 	c.Cloud = cmp.Or(strings.TrimSuffix(strings.TrimPrefix(c.Cloud, "azure"), "cloud"), PublicCloud)
 	c.KubernetesVersion = cmp.Or(c.KubernetesVersion, profile.Defaults.KubernetesVersion)
-	c.sharedSubnet = profile.SharedSubnet
+	c.sharedSubnet, c.inherited = profile.SharedSubnet, map[string]string{}
 	for _, timeout := range []*Duration{&c.Timeouts.Create, &c.Timeouts.Update, &c.Timeouts.Delete} {
 		*timeout = cmp.Or(*timeout, Duration(45*time.Minute))
 	}
@@ -48,6 +49,7 @@ func (c *Cluster) setDefaults(stack string, profile Profile) {
 	if !c.Given("masters.count") {
 		c.Masters.Count = 3
 	}
+	c.inherit("masters", &c.Masters.Machine)
 	c.setMachineDefaults("masters", &c.Masters.Machine, defaults.Masters, defaults)
 	c.setDiskDefaults("masters.etcdDisk", &c.Masters.EtcdDisk, defaults.EtcdDiskGB, c.Masters.VMSize)
 	if c.Pools == nil {
@@ -64,6 +66,7 @@ func (c *Cluster) setDefaults(stack string, profile Profile) {
 		if !c.Given(path + ".maxPods") {
 			pool.MaxPods = 110
 		}
+		c.inherit(path, &pool.Machine)
 		if profile.OneImage && pool.Image == (Image{}) {
 			pool.Image, pool.ImagePlan = c.Masters.Image, c.Masters.ImagePlan
 		}
@@ -78,6 +81,22 @@ func (c *Cluster) setDefaults(stack string, profile Profile) {
 		pool.Taints = slices.Compact(pool.Taints)
 		c.Pools[name] = pool
 	}
+}
+
+// inherit gives a machine the keys of machineDefaults that it does not set. They then count as set.
+func (c *Cluster) inherit(path string, machine *Machine) {
+	keys, shared := describe(reflect.TypeFor[Machine](), "", nil), map[string]reflect.Value{}
+	walk(keys, "", reflect.ValueOf(c.MachineDefaults), func(e entry) bool {
+		shared[e.path] = e.value()
+		return true
+	})
+	walk(keys, "", reflect.ValueOf(machine).Elem(), func(e entry) bool {
+		if from, to := "machineDefaults."+e.path, path+"."+e.path; e.Keys == nil && c.Given(from) && !c.Given(to) {
+			e.value().Set(shared[e.path])
+			c.given[to], c.inherited[to] = c.given[from], from
+		}
+		return true
+	})
 }
 
 func (c *Cluster) setMachineDefaults(path string, machine *Machine, role RoleDefaults, defaults Defaults) {
