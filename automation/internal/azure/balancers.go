@@ -31,12 +31,13 @@ type balancerProperties struct {
 	}
 }
 
-// BackendPool reads a load balancer's pool of that name, and returns nil if it has none.
+// BackendPool reads a load balancer's pool of that name, and returns nil if there is none. The cloud
+// controller deletes a load balancer with its last Service.
 func (c *Client) BackendPool(ctx context.Context, balancerID, name string) (*BackendPool, error) {
 	url := c.address(balancerID, networkVersion)
 	reply, err := call[struct{ Properties balancerProperties }](ctx, c, http.MethodGet, url, nil)
 	if err != nil {
-		return nil, explain(err, "looking up %s", balancerID)
+		return nil, unlessNotFound(explain(err, "looking up %s", balancerID))
 	}
 	balancer := reply.Properties
 	for _, listed := range balancer.BackendAddressPools {

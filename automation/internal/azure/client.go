@@ -84,6 +84,13 @@ func IsNotFound(err error) bool {
 	return ok && refusal.Status == http.StatusNotFound
 }
 
+func unlessNotFound(err error) error {
+	if IsNotFound(err) {
+		return nil
+	}
+	return err
+}
+
 // explain names the action, and cuts the SDK's dump of a reply down to its code and message.
 func explain(err error, action string, args ...any) error {
 	if err == nil {

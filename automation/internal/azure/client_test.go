@@ -71,7 +71,7 @@ func TestLocksAboveAndWithinAScopeAreFound(t *testing.T) {
 func TestAnOperationThatFailsAfterItIsAcceptedIsAnError(t *testing.T) {
 	w := simtest.New(t, simulator.Options{}, "new set")
 	w.Inject(simulator.Fault{Op: "update", Accepted: true, Code: "AllocationFailed"})
-	require.ErrorContains(t, w.Client().Scale(t.Context(), w.ID("set"), 4), "growing set to 4 instances: AllocationFailed: Injected")
+	require.ErrorContains(t, w.Client().Grow(t.Context(), w.ID("set"), 4), "growing set by 4: AllocationFailed: Injected")
 }
 
 func TestACommandRunsEachTimeAndItsFailureHidesItsSecrets(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -133,4 +134,28 @@ func (c *Client) Forget(ctx context.Context, vm VM, name string) error {
 	}
 	poller, err := factory.NewVirtualMachineRunCommandsClient().BeginDelete(ctx, at.ResourceGroupName, at.Name, name, nil)
 	return explain(await(ctx, poller, err), "deleting the Run Command %s of %s", name, vm.Name)
+}
+
+// PruneRunCommands deletes a VM's stale Run Commands, of which Azure allows 25 in all. It skips a VM that
+// is missing, or stopped: only a running guest agent can delete one.
+func (c *Client) PruneRunCommands(ctx context.Context, vmID string, stale func(name string) bool) error {
+	type command struct{ Name string }
+	commands, err := list[command](ctx, c, vmID+"/runCommands", computeVersion)
+	if err != nil {
+		return unlessNotFound(explain(err, "listing the Run Commands of %s", path.Base(vmID)))
+	}
+	commands = slices.DeleteFunc(commands, func(found command) bool { return !stale(found.Name) })
+	if len(commands) == 0 {
+		return nil
+	}
+	vm, err := c.VM(ctx, vmID)
+	if err != nil || !vm.Running {
+		return unlessNotFound(err)
+	}
+	for _, found := range commands {
+		if err := unlessNotFound(c.Forget(ctx, vm, found.Name)); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -2,11 +2,21 @@ package azure
 
 import (
 	"context"
+	"maps"
 	"net/http"
+	"path"
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
 )
+
+// ScaleSet is a scale set without its model.
+type ScaleSet struct {
+	Capacity int
+	Tags     map[string]string
+	// Failed says that its last change failed, on any of its instances.
+	Failed bool
+}
 
 // Instance is a machine of a scale set.
 type Instance struct {
@@ -27,14 +37,6 @@ func (c *Client) Instances(ctx context.Context, scaleSetID string) ([]Instance, 
 // InstancesOfOlderModels costs one short reply for a settled scale set of any size.
 func (c *Client) InstancesOfOlderModels(ctx context.Context, scaleSetID string) ([]Instance, error) {
 	return c.instances(ctx, scaleSetID, new("properties/latestModelApplied eq false"))
-}
-
-// ScaleSetFailed reports whether the last change of a scale set failed, on any of its instances.
-func (c *Client) ScaleSetFailed(ctx context.Context, scaleSetID string) (bool, error) {
-	set, err := call[struct {
-		Properties struct{ ProvisioningState string }
-	}](ctx, c, http.MethodGet, c.address(scaleSetID, computeVersion), nil)
-	return set.Properties.ProvisioningState == "Failed", explain(err, "looking up %s", scaleSetID)
 }
 
 func (c *Client) instances(ctx context.Context, scaleSetID string, filter *string) ([]Instance, error) {
@@ -73,8 +75,49 @@ func (c *Client) instances(ctx context.Context, scaleSetID string, filter *strin
 	return instances, explain(err, "listing the instances of %s", at.Name)
 }
 
-// Scale sets the capacity and waits for the new instances' extensions. It leaves the model alone.
-func (c *Client) Scale(ctx context.Context, scaleSetID string, capacity int) error {
+// ScaleSet reads a scale set.
+func (c *Client) ScaleSet(ctx context.Context, scaleSetID string) (ScaleSet, error) {
+	set, err := call[struct {
+		SKU        struct{ Capacity int }
+		Tags       map[string]string
+		Properties struct{ ProvisioningState string }
+	}](ctx, c, http.MethodGet, c.address(scaleSetID, computeVersion), nil)
+	failed := set.Properties.ProvisioningState == "Failed"
+	return ScaleSet{set.SKU.Capacity, set.Tags, failed}, explain(err, "looking up %s", scaleSetID)
+}
+
+// Grow adds instances and waits for their extensions. It counts from the capacity of this moment: a
+// size that the autoscaler has passed meanwhile would make Azure delete instances of its own choice.
+func (c *Client) Grow(ctx context.Context, scaleSetID string, count int) error {
+	err := c.patchScaleSet(ctx, scaleSetID, func(set armcompute.VirtualMachineScaleSet) scaleSetPatch {
+		sku := value(set.SKU)
+		sku.Capacity = new(value(sku.Capacity) + int64(count))
+		return scaleSetPatch{SKU: &sku}
+	})
+	return explain(err, "growing %s by %d", path.Base(scaleSetID), count)
+}
+
+// SetScaleSetTag sets one tag, or with nil removes it.
+func (c *Client) SetScaleSetTag(ctx context.Context, scaleSetID, name string, text *string) error {
+	err := c.patchScaleSet(ctx, scaleSetID, func(set armcompute.VirtualMachineScaleSet) scaleSetPatch {
+		// A PATCH replaces all the tags. The SDK sends an empty map, but not a nil one.
+		tags := map[string]*string{}
+		maps.Copy(tags, set.Tags)
+		delete(tags, name)
+		if text != nil {
+			tags[name] = text
+		}
+		return scaleSetPatch{Tags: tags}
+	})
+	return explain(err, "changing the tag %s of %s", name, path.Base(scaleSetID))
+}
+
+type scaleSetPatch = armcompute.VirtualMachineScaleSetUpdate
+
+// patchScaleSet leaves alone what the patch omits, such as the model.
+func (c *Client) patchScaleSet(
+	ctx context.Context, scaleSetID string, patch func(armcompute.VirtualMachineScaleSet) scaleSetPatch,
+) error {
 	factory, at, err := c.compute(scaleSetID)
 	if err != nil {
 		return err
@@ -82,12 +125,10 @@ func (c *Client) Scale(ctx context.Context, scaleSetID string, capacity int) err
 	client := factory.NewVirtualMachineScaleSetsClient()
 	set, err := client.Get(ctx, at.ResourceGroupName, at.Name, nil)
 	if err != nil {
-		return explain(err, "looking up scale set %s", at.Name)
+		return err
 	}
-	sku := value(set.SKU)
-	sku.Capacity = new(int64(capacity))
-	poller, err := client.BeginUpdate(ctx, at.ResourceGroupName, at.Name, armcompute.VirtualMachineScaleSetUpdate{SKU: &sku}, nil)
-	return explain(await(ctx, poller, err), "growing %s to %d instances", at.Name, capacity)
+	poller, err := client.BeginUpdate(ctx, at.ResourceGroupName, at.Name, patch(set.VirtualMachineScaleSet), nil)
+	return await(ctx, poller, err)
 }
 
 // DeleteInstances deletes the machines with these numbers, which lowers the capacity by as many.

@@ -36,7 +36,7 @@ func (s *Stack) kubernetes(outputs run.Outputs, drainTimeout time.Duration) (clu
 			return nil, fmt.Errorf("reading the cluster's kubeconfig: %w", err)
 		}
 	}
-	return pools.NewCluster(config, drainTimeout)
+	return pools.NewCluster(config, pools.Policy{Timeout: drainTimeout})
 }
 
 // operator is made only once there is work for it, since it needs a way to the API.

@@ -10,52 +10,33 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/kubectl/pkg/drain"
 )
 
 // successorTimeout is how long an evicted pod's successor is waited for, where the drain can also do without it.
 const successorTimeout = time.Minute
 
 // drain takes all the nodes' traffic, pods and disks away, or fails and lets them take pods and traffic
-// again. The masters' program does the same for single VMs.
+// again. The masters' program does the same for single VMs and masters.
 func (c *Cluster) drain(ctx context.Context, names []string, balancers balancers) (err error) {
-	var nodes, cordoned []*corev1.Node
 	defer func() {
-		if err == nil {
-			return
+		if err != nil {
+			err = errors.Join(err, c.readmit(context.WithoutCancel(ctx), names))
 		}
-		ctx := context.WithoutCancel(ctx)
-		for _, node := range cordoned {
-			if undo := drain.RunCordonOrUncordon(c.helper(ctx), node, false); undo != nil {
-				err = errors.Join(err, fmt.Errorf("node %s stays cordoned: %w", node.Name, undo))
-			}
-		}
-		err = errors.Join(err, c.include(ctx, names))
 	}()
 	// All are cordoned first, so that no pod moves to a node that goes next.
-	for _, name := range names {
-		node, err := c.client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
-		if apierrors.IsNotFound(err) {
-			continue
-		}
-		if err == nil && !node.Spec.Unschedulable {
-			cordoned = append(cordoned, node)
-			err = drain.RunCordonOrUncordon(c.helper(ctx), node, true)
-		}
-		if err != nil {
-			return fmt.Errorf("cordoning node %s: %w", name, err)
-		}
-		nodes = append(nodes, node)
+	nodes, err := c.cordon(ctx, names)
+	if err != nil || len(nodes) == 0 {
+		return err
 	}
-	if len(nodes) == 0 {
-		return nil
+	if err := c.checkControllers(ctx, nodes...); err != nil {
+		return err
 	}
 	if err := c.empty(ctx, nodes, balancers); err != nil {
 		return err
 	}
 	for _, node := range nodes {
 		// A disk whose machine is deleted in the middle of a detach is slow to reach its pod's next node.
-		if err := await(ctx, c.drainTimeout, func() error { return c.checkDetached(ctx, node.Name) }); err != nil {
+		if err := await(ctx, c.policy.Timeout, func() error { return c.checkDetached(ctx, node.Name) }); err != nil {
 			return fmt.Errorf("draining node %s: %w", node.Name, err)
 		}
 	}
@@ -82,7 +63,7 @@ func (c *Cluster) empty(ctx context.Context, nodes []*corev1.Node, balancers bal
 			if await(ctx, patience, func() error { return c.checkOthersServeToo(ctx, node) }) != nil {
 				slices.Reverse(steps)
 			}
-			patience = min(successorTimeout, c.drainTimeout)
+			patience = min(successorTimeout, c.policy.Timeout)
 		}
 		for _, step := range steps {
 			if err := step(); err != nil {

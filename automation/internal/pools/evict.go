@@ -15,18 +15,53 @@ import (
 	"k8s.io/kubectl/pkg/drain"
 )
 
-// helper lacks Force: a pod that no controller would make again stops the drain.
+// checkControllers names the pods that nothing would make again, unless the policy lets them go. Those
+// of a dead node are lost already, and must not stand in the way of its replacement.
+func (c *Cluster) checkControllers(ctx context.Context, nodes ...*corev1.Node) error {
+	var names []string
+	for _, node := range nodes {
+		if c.policy.Force || !kubeletReports(node) {
+			continue
+		}
+		pods, err := c.client.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + node.Name})
+		if err != nil {
+			return fmt.Errorf("listing the pods of node %s: %w", node.Name, err)
+		}
+		for _, pod := range pods.Items {
+			if lacksController(&pod) {
+				names = append(names, fmt.Sprintf("%s/%s on %s", pod.Namespace, pod.Name, node.Name))
+			}
+		}
+	}
+	if names == nil {
+		return nil
+	}
+	return fmt.Errorf("no controller would make these pods again: %s. Delete them, or set azkube:drain.force", some(names))
+}
+
+func lacksController(pod *corev1.Pod) bool {
+	_, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]
+	finished := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+	return metav1.GetControllerOf(pod) == nil && !mirror && !finished && pod.DeletionTimestamp == nil
+}
+
 func (c *Cluster) helper(ctx context.Context) *drain.Helper {
 	return &drain.Helper{
-		Ctx: ctx, Client: c.client, Timeout: c.drainTimeout, Out: io.Discard, ErrOut: io.Discard,
+		Ctx: ctx, Client: c.client, Timeout: c.policy.Timeout, Out: io.Discard, ErrOut: io.Discard,
 		IgnoreAllDaemonSets: true, DeleteEmptyDirData: true,
+		// checkControllers has decided about the pods without a controller.
+		Force: true,
 		// Each pod's own grace period.
 		GracePeriodSeconds:   -1,
-		EvictErrorRetryDelay: min(5*time.Second, c.drainTimeout/4),
+		EvictErrorRetryDelay: min(5*time.Second, c.policy.Timeout/4),
 	}
 }
 
 func (c *Cluster) evict(ctx context.Context, node *corev1.Node) error {
+	// A pod that names its node gets past a cordon, and the nodes before this one took their time.
+	if err := c.checkControllers(ctx, node); err != nil {
+		return err
+	}
 	helper := c.helper(ctx)
 	if !kubeletReady(node) {
 		// No kubelet will confirm that its pods have stopped.
@@ -34,9 +69,7 @@ func (c *Cluster) evict(ctx context.Context, node *corev1.Node) error {
 	}
 	pods, refusals := helper.GetPodsForDeletion(node.Name)
 	if len(refusals) > 0 {
-		// kubectl's advice names a flag of its own.
-		reason := strings.ReplaceAll(errors.Join(refusals...).Error(), "use --force to override", "delete them yourself")
-		return errors.New(reason)
+		return errors.Join(refusals...)
 	}
 	err := helper.DeleteOrEvictPods(slices.DeleteFunc(pods.Pods(), isDNS))
 	if ctx.Err() != nil {
@@ -54,7 +87,7 @@ func (c *Cluster) evict(ctx context.Context, node *corev1.Node) error {
 	for _, pod := range remaining {
 		blockers = append(blockers, fmt.Sprintf("pod %s/%s %s", pod.Namespace, pod.Name, c.whyLeft(ctx, &pod, err)))
 	}
-	return fmt.Errorf("%s (after %s)", strings.Join(blockers, "; "), c.drainTimeout)
+	return fmt.Errorf("%s (after %s)", strings.Join(blockers, "; "), c.policy.Timeout)
 }
 
 func isDNS(pod corev1.Pod) bool {

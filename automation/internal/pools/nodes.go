@@ -13,11 +13,12 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// Nodes is the Kubernetes side of the work: a *Cluster, or NoHosts.
+// Nodes is the Kubernetes side of the work: a *Cluster, NoHosts or Unreachable.
 type Nodes interface {
 	states(ctx context.Context, names []string) (map[string]nodeState, error)
 	drain(ctx context.Context, names []string, balancers balancers) error
 	include(ctx context.Context, names []string) error
+	readmit(ctx context.Context, names []string) error
 	forget(ctx context.Context, names []string) error
 }
 
@@ -34,16 +35,32 @@ func (NoHosts) states(_ context.Context, names []string) (map[string]nodeState, 
 
 func (NoHosts) drain(context.Context, []string, balancers) error { return nil }
 func (NoHosts) include(context.Context, []string) error          { return nil }
+func (NoHosts) readmit(context.Context, []string) error          { return nil }
 func (NoHosts) forget(context.Context, []string) error           { return nil }
+
+// Unreachable stands for an API that does not answer, where nodes may go without a drain. Scale sets
+// shrink, but a roll stops with Err: nothing could tell that its new nodes work.
+type Unreachable struct {
+	NoHosts
+	Err error
+}
+
+// Policy is how nodes are drained.
+type Policy struct {
+	// Timeout is how long one node's pods may take to leave.
+	Timeout time.Duration
+	// Force also evicts the pods that no controller would make again.
+	Force bool
+}
 
 // Cluster is a running cluster's API.
 type Cluster struct {
-	client       kubernetes.Interface
-	drainTimeout time.Duration
+	client kubernetes.Interface
+	policy Policy
 }
 
-// NewCluster dials nothing yet. drainTimeout is how long one node's pods may take to leave.
-func NewCluster(config *rest.Config, drainTimeout time.Duration) (*Cluster, error) {
+// NewCluster dials nothing yet.
+func NewCluster(config *rest.Config, policy Policy) (*Cluster, error) {
 	config = rest.CopyConfig(config)
 	// A private endpoint that this machine cannot reach drops packets instead of refusing them.
 	config.Timeout = 30 * time.Second
@@ -54,7 +71,7 @@ func NewCluster(config *rest.Config, drainTimeout time.Duration) (*Cluster, erro
 	if err != nil {
 		return nil, fmt.Errorf("using the cluster's kubeconfig: %w", err)
 	}
-	return &Cluster{client, drainTimeout}, nil
+	return &Cluster{client, policy}, nil
 }
 
 // Reach returns nil if the API answers.
@@ -87,6 +104,13 @@ func (c *Cluster) states(ctx context.Context, names []string) (map[string]nodeSt
 func kubeletReady(node *corev1.Node) bool {
 	return slices.ContainsFunc(node.Status.Conditions, func(condition corev1.NodeCondition) bool {
 		return condition.Type == corev1.NodeReady && condition.Status == corev1.ConditionTrue
+	})
+}
+
+// kubeletReports is false once Kubernetes has stopped hearing from a node.
+func kubeletReports(node *corev1.Node) bool {
+	return slices.ContainsFunc(node.Status.Conditions, func(condition corev1.NodeCondition) bool {
+		return condition.Type == corev1.NodeReady && condition.Status != corev1.ConditionUnknown
 	})
 }
 

@@ -70,7 +70,7 @@ func (k kube) nodes() (names []string) {
 }
 
 func (k kube) cluster(drainTimeout time.Duration) *pools.Cluster {
-	cluster, err := pools.NewCluster(k.Config, drainTimeout)
+	cluster, err := pools.NewCluster(k.Config, pools.Policy{Timeout: drainTimeout})
 	require.NoError(k, err)
 	return cluster
 }

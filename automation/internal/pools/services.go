@@ -16,7 +16,7 @@ import (
 )
 
 // RemoveLoadBalancers deletes the Services of type LoadBalancer and returns their names. A Service
-// goes only once the cloud controller has released its address, which would block a borrowed subnet.
+// goes only once the cloud controller has released its address, which would block an existing subnet.
 func (c *Cluster) RemoveLoadBalancers(ctx context.Context, timeout time.Duration) (removed []string, err error) {
 	deadline := time.Now().Add(timeout)
 	// Each round deletes again, since an operator may make its Service anew.

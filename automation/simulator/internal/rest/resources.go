@@ -96,7 +96,7 @@ func (a *API) instanceNIC(r request) (any, error) {
 
 func (a *API) scale(r request) (any, error) {
 	if len(r.body) != 1 || !r.body.Has("sku.capacity") {
-		return nil, refuse(http.StatusBadRequest, "NotSimulated", "The simulated Azure patches only a scale set's sku.")
+		return nil, refuse(http.StatusBadRequest, "NotSimulated", "The simulated Azure patches only a scale set's sku or its tags.")
 	}
 	return started(http.StatusOK, a.cloud.Edit(r.Context(), r.parts[0], false, func(inputs object) {
 		for key, value := range r.body.Obj("sku") {

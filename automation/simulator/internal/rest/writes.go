@@ -48,6 +48,24 @@ func (a *API) patchDisk(r request) (any, error) {
 	}))
 }
 
+// patchScaleSet replaces all the tags, as ARM does when a PATCH has any, or else changes the size. See
+// https://github.com/Azure/azure-powershell/issues/12003.
+func (a *API) patchScaleSet(r request) (any, error) {
+	tags, given := r.body["tags"]
+	if !given || len(r.body) != 1 {
+		return a.scale(r)
+	}
+	return started(http.StatusOK, a.cloud.Patch(r.Context(), r.parts[0], r.terms(), func(inputs object) {
+		inputs.Set("tags", tags)
+	}))
+}
+
+// runCommands lists those of a VM.
+func (a *API) runCommands(r request) (any, error) {
+	views, err := a.cloud.List(r.parts[0], arm.RunCommand)
+	return r.listed(views), err
+}
+
 // setDataDisks answers the update of a VM or an instance, in which ARM keeps what the request omits.
 func (a *API) setDataDisks(r request) (any, error) {
 	given := r.inputs()
