@@ -24,7 +24,7 @@ type Options struct {
 	Dir string
 	// Stack may be left out if the project has only one.
 	Stack string
-	// Simulate simulates against the simulated Azure, with the state in the project's .azkube folder.
+	// Simulate runs against the simulated Azure, with the state in the project's .azkube folder.
 	Simulate bool
 	// Progress receives a line for each resource. Default: none.
 	Progress io.Writer
@@ -85,7 +85,7 @@ func (s *Stack) Up(ctx context.Context) (Result, error) {
 	return result(s.stack.Up(ctx, deploy.UpOptions{}))
 }
 
-// Destroy deletes the cluster, and nothing that it borrowed.
+// Destroy deletes the cluster, and nothing that existed before it.
 func (s *Stack) Destroy(ctx context.Context) (Result, error) {
 	return result(s.stack.Destroy(ctx, nil))
 }

@@ -1,11 +1,8 @@
 package stacks
 
 import (
-	"cmp"
-	"fmt"
+	"slices"
 	"strings"
-
-	"github.com/pulumi/pulumi-azure-native-sdk/authorization/v2"
 
 	"github.com/azkube/azkube/infra/catalog"
 	"github.com/azkube/azkube/infra/change"
@@ -13,118 +10,121 @@ import (
 	"github.com/azkube/azkube/infra/spec"
 	"github.com/azkube/azkube/internal/run"
 	"github.com/azkube/azkube/internal/stackfile"
+	"github.com/azkube/azkube/stacks/internal/state"
 )
 
-// configure loads the configuration with the stack's own defaults, and holds it to what is fixed for life.
-func (b *build) configure() error {
+// plan is a decision that has been stored, with all that the builders read. None of them changes it.
+type plan struct {
+	change.Decision
+	cluster      *spec.Cluster
+	kind         distro.Kind
+	distribution distro.Distribution
+	needs        distro.Needs
+	// last is nil until an update has succeeded.
+	last *change.Record
+	// existing holds what the lookups found. The resources that the stack makes add the rest.
+	existing   distro.Provisioned
+	publicKeys []string
+}
+
+// decide refuses, or else stores and reports what the update does.
+func decide(s scope) (plan, error) {
+	stack, err := readStack(s)
+	if err != nil {
+		return plan{}, err
+	}
+	loaded, err := stack.Load()
+	if err != nil {
+		return plan{}, err
+	}
+	existing, warnings, err := lookUpExisting(s.ctx, loaded.Cluster)
+	if err != nil {
+		return plan{}, err
+	}
+	approval, err := change.NewApproval(loaded.Cluster, existing.SubscriptionID)
+	if err != nil {
+		return plan{}, err
+	}
+	if err := s.request.Approval.CheckConfig(approval); err != nil {
+		return plan{}, err
+	}
+	// A distribution that needs its state drops some of its secrets later.
+	protect := loaded.Cluster.Protect && !loaded.Kind.NeedsState
+	stack.Secrets = state.Secrets{Store: s.store, RenewAdmin: s.request.RenewAdmin, Protect: protect}
+	stack.Subscription = existing.SubscriptionID
+	loaded, input, err := stack.Open(loaded)
+	if err != nil {
+		return plan{}, err
+	}
+	input.Request = s.request.Request
+	if input.Existing, err = lookUpMachines(s, input, existing.SubscriptionID); err != nil {
+		return plan{}, err
+	}
+	decision, err := commit(s.store, input)
+	if err != nil {
+		return plan{}, err
+	}
+	decision.Warnings = slices.Concat(loaded.Warnings, warnings, decision.Warnings)
+	approval.DataDeleted = append([]string{}, decision.Plan.DataDeleted...)
+	if err := begin(s, run.Report{Decision: decision, Cluster: loaded.Cluster, Approval: approval}); err != nil {
+		return plan{}, err
+	}
+
+	p := plan{Decision: decision, cluster: loaded.Cluster, kind: loaded.Kind, last: stack.Last, existing: existing}
+	if p.distribution, err = p.kind.New(stack.Setup(p.cluster, input.Stored)); err != nil {
+		return plan{}, err
+	}
+	p.needs = p.distribution.Needs()
+	p.publicKeys, err = chooseKeys(s.store, p.cluster)
+	return p, err
+}
+
+func readStack(s scope) (stack catalog.Stack, err error) {
 	values := map[string]string{}
 	for _, key := range spec.Keys() {
-		if value, set := b.ctx.GetConfig(key); set {
+		if value, set := s.ctx.GetConfig(key); set {
 			values[key] = value
 		}
 	}
-	source, err := stackfile.ForProgram(b.request.Dir, b.ctx.Stack(), values)
-	if err != nil {
-		return err
+	stack = catalog.Stack{
+		Keep: s.store.Keep, Suffix: s.store.Suffix,
+		Now: s.request.Now, Simulated: s.request.Simulated, BootstrapComplete: s.request.BootstrapComplete,
 	}
-	if b.last, err = b.memory.lastRecord(); err != nil {
-		return err
+	if stack.Source, err = stackfile.ForProgram(s.request.Dir, s.ctx.Stack(), values); err != nil {
+		return stack, err
 	}
-	b.history = b.last.History(b.request.Now, b.request.Simulated)
-	b.history.BootstrapComplete = b.history.BootstrapComplete || b.request.BootstrapComplete
-	if b.Loaded, err = catalog.LoadAfter(source, b.history, b.last); err != nil {
-		return err
-	}
-
-	client, err := authorization.GetClientConfig(b.ctx)
-	if err != nil {
-		return fmt.Errorf("signing in to Azure (run `az login`, or set the ARM_ variables): %w", err)
-	}
-	b.provisioned.TenantID, b.provisioned.SubscriptionID = client.TenantId, client.SubscriptionId
-	if problems := b.Cluster.CheckSubscription(client.SubscriptionId); problems != nil {
-		return &spec.InvalidError{Problems: problems}
-	}
-	wanted := change.FixedForLife(b.Cluster, client.SubscriptionId)
-	stored, err := remember(b.memory, "fixed-for-life", wanted, false)
-	if err != nil {
-		return err
-	}
-	if problems := change.CheckFixed(stored, wanted, b.last != nil); problems != nil {
-		return &spec.UnsafeError{Problems: problems}
-	}
-
-	// They differ if another release of azkube began the first update.
-	defaults, err := remember(b.memory, "defaults", b.Defaults, false)
-	if err == nil && defaults != b.Defaults {
-		b.Loaded, err = catalog.Load(source, b.history, &defaults)
-	}
-	return err
+	stack.Last, err = s.store.LastRecord()
+	return stack, err
 }
 
-func (b *build) chooseDistribution() error {
-	suffix, err := b.memory.suffix()
+// commit decides twice. Reading a slot would store it, so the decision that may refuse goes without the
+// slots, which only name the masters.
+func commit(store *state.Store, input change.Input) (change.Decision, error) {
+	draft, err := change.Decide(input)
 	if err != nil {
-		return err
+		return draft, err
 	}
-	if settings := b.Cluster.OpenShift; settings.AssetsDir != "" {
-		// A Stash holds even if the update fails half-way through removing the bootstrap node.
-		complete := b.history.BootstrapComplete || settings.BootstrapComplete
-		if b.history.BootstrapComplete, err = remember(b.memory, "bootstrap-complete", complete, complete); err != nil {
-			return err
-		}
+	if input.Stored.Slots, err = store.Commit(draft); err != nil {
+		return draft, err
 	}
-	// A distribution with a bootstrap node drops some of its secrets later.
-	secrets := &secrets{memory: b.memory, renewAdmin: b.request.RenewAdmin, protect: b.Cluster.Protect && !b.Kind.NeedsState}
-	if b.distribution, err = b.Kind.New(distro.Setup{Cluster: b.Cluster, Suffix: suffix, Secrets: secrets, History: b.history}); err != nil {
-		return err
-	}
-	b.needs = b.distribution.Needs()
-	return nil
+	return change.Decide(input)
 }
 
-func (b *build) managed() (distro.Managed, bool) {
-	managed, is := b.distribution.(distro.Managed)
-	return managed, is
-}
-
-func (b *build) checkChange() error {
-	_, managed := b.managed()
-	b.next = change.NewRecord(b.Cluster, b.needs, managed)
-	b.next.Defaults, b.next.BootstrapComplete = b.Defaults, b.history.BootstrapComplete
-	if address := cmp.Or(b.Cluster.OpenShift.IngressIP, b.request.IngressIP); address.IsValid() {
-		b.next.IngressIP = address.String()
-	} else if b.last != nil {
-		b.next.IngressIP = b.last.IngressIP
-	}
-	if err := b.chooseReplacement(); err != nil || b.last == nil {
+// begin says what the update does, before its first write to Azure.
+func begin(s scope, report run.Report) error {
+	if err := s.request.Approval.CheckDeletions(report.Plan); err != nil {
 		return err
 	}
-	problems := change.Check(*b.last, b.next, change.Consent{
-		Replace: b.rebuilt, Unfinished: b.request.Unfinished, Drained: b.request.Drained,
-		Undrained: b.Cluster.AllowUndrainedRemoval, BeforeRemoval: b.needs.BeforeRemoval,
-	})
-	if errs := problems.Errors(); len(errs) > 0 {
-		return &spec.UnsafeError{Problems: errs}
-	}
-	b.Warnings = append(b.Warnings, problems...)
-	return nil
-}
-
-// report says what the update means for the cluster, before any machine changes.
-func (b *build) report() error {
-	b.next.Endpoint = b.provisioned.API.Endpoint
-	report := run.Report{Cluster: b.Cluster, Plan: change.Describe(b.last, b.next, b.rebuilt), Warnings: b.Warnings}
-	if b.request.Report != nil {
-		b.request.Report(report)
-		return nil
+	if s.request.Begin != nil {
+		return s.request.Begin(report)
 	}
 	for _, warning := range report.Warnings {
-		if err := b.ctx.Log.Warn(warning.String(), nil); err != nil {
+		if err := s.ctx.Log.Warn(warning.String(), nil); err != nil {
 			return err
 		}
 	}
-	if lines := report.Plan.Lines(); lines != nil {
-		return b.ctx.Log.Info(strings.Join(lines, "\n"), nil)
+	if lines := slices.Concat(report.Lines(), report.Plan.Notices); len(lines) > 0 {
+		return s.ctx.Log.Info(strings.Join(lines, "\n"), nil)
 	}
 	return nil
 }

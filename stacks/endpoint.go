@@ -8,15 +8,16 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/azkube/azkube/components"
-	"github.com/azkube/azkube/infra/distro"
 	"github.com/azkube/azkube/internal/native"
 )
 
 // endpoint is how the API is reached.
 type endpoint struct {
-	// apiHost and apiAddress are the public load balancer's, if there is one.
-	apiHost, apiAddress pulumi.StringInput
-	backendPoolIDs      []pulumi.StringInput
+	// host and address are the public load balancer's, if there is one.
+	host, address  pulumi.StringInput
+	backendPoolIDs []pulumi.StringInput
+	// privateDNS is what nodes need to resolve the host.
+	privateDNS []pulumi.Resource
 	// publicZone is nil unless azkube made one.
 	publicZone *network.Zone
 }
@@ -28,163 +29,120 @@ type record struct {
 	ttl     float64
 }
 
-func (b *build) addEndpoint() error {
-	private := b.Cluster.API.Private()
-	if private || b.needs.InternalAPI {
-		balancer, err := b.addBalancer(true)
+func newEndpoint(g group, p plan, n virtualNetwork) (e endpoint, err error) {
+	private := p.cluster.API.Private()
+	if private || p.needs.InternalAPI {
+		balancer, err := newBalancer(g, p, n, true)
 		if err != nil {
-			return err
+			return e, err
 		}
-		if err := b.addPrivateZone(balancer.Address); err != nil {
-			return err
+		if e.privateDNS, err = newPrivateZone(g, p, n, balancer.Address); err != nil {
+			return e, err
 		}
-		b.apiHost, b.apiAddress = pulumi.String("api."+b.needs.Names.Zone), balancer.Address
+		e.host, e.address = pulumi.String("api."+p.needs.Names.Zone), balancer.Address
+		e.backendPoolIDs = append(e.backendPoolIDs, balancer.BackendPoolID)
 	}
 	if !private {
-		balancer, err := b.addBalancer(false)
+		balancer, err := newBalancer(g, p, n, false)
 		if err != nil {
-			return err
+			return e, err
 		}
-		b.apiHost, b.apiAddress = balancer.FQDN, balancer.Address
+		e.host, e.address = balancer.FQDN, balancer.Address
+		e.backendPoolIDs = append(e.backendPoolIDs, balancer.BackendPoolID)
 	}
 	// A private address is published only in a zone that the user points to.
-	if dns := b.Cluster.DNS; dns.ResourceGroup != "" || dns.BaseDomain != "" && !private {
-		return b.addPublicRecords()
+	if dns := p.cluster.DNS; dns.ResourceGroup != "" || dns.BaseDomain != "" && !private {
+		e.publicZone, err = newPublicRecords(g, p, e.address)
 	}
-	return nil
+	return e, err
 }
 
-func (b *build) addBalancer(internal bool) (*components.ApiLoadBalancer, error) {
-	names := b.needs.Names.Public
-	args := components.ApiLoadBalancerArgs{Placement: b.placement, Zones: b.Cluster.RegionZones()}
+func newBalancer(g group, p plan, n virtualNetwork, internal bool) (*components.ApiLoadBalancer, error) {
+	names := p.needs.Names.Public
+	args := components.ApiLoadBalancerArgs{Placement: g.placement, Zones: p.cluster.RegionZones()}
 	if internal {
-		names, args.SubnetID = b.needs.Names.Internal, b.mastersSubnetID
+		names, args.SubnetID = p.needs.Names.Internal, n.mastersSubnetID
 	} else {
 		args.DNSLabel, args.AddressName = names.DNSLabel, names.Address
-		args.Shared, args.ProtectAddress = b.needs.SharedLoadBalancer, b.Cluster.Protect
+		args.Shared, args.ProtectAddress = p.needs.SharedLoadBalancer, p.cluster.Protect
 	}
 	args.FrontendName, args.PoolName = names.Frontend, names.Pool
-	if internal == b.Cluster.API.Private() {
-		args.BalancerTags = b.needs.LoadBalancerTags
+	if internal == p.cluster.API.Private() {
+		args.BalancerTags = p.needs.LoadBalancerTags
 	}
-	for _, port := range b.needs.Ports {
+	for _, port := range p.needs.Ports {
 		if internal || !port.Internal {
 			args.Ports = append(args.Ports, components.Port{Name: port.Name, Frontend: port.Frontend, Backend: port.Backend, ProbePath: port.ProbePath})
 		}
 	}
-	balancer, err := components.NewApiLoadBalancer(b.ctx, names.Name, args, b.inGroup...)
-	if err != nil {
-		return nil, err
-	}
-	b.backendPoolIDs = append(b.backendPoolIDs, balancer.BackendPoolID)
-	return balancer, nil
+	return components.NewApiLoadBalancer(g.ctx, names.Name, args, g.options...)
 }
 
-func (b *build) records(api pulumi.StringInput, names ...string) (records []record) {
+func records(p plan, api pulumi.StringInput, names ...string) (records []record) {
 	for _, name := range slices.Concat([]string{"api"}, names) {
 		records = append(records, record{name, api, 60})
 	}
-	if b.needs.IngressRecord != "" && b.next.IngressIP != "" {
-		records = append(records, record{b.needs.IngressRecord, pulumi.String(b.next.IngressIP), 300})
+	if p.needs.IngressRecord != "" && p.Next.IngressIP != "" {
+		records = append(records, record{p.needs.IngressRecord, pulumi.String(p.Next.IngressIP), 300})
 	}
 	return records
 }
 
 const global = pulumi.String("global")
 
-func (b *build) addPrivateZone(address pulumi.StringInput) error {
-	names, group := b.needs.Names, b.placement.ResourceGroup
-	zone, err := network.NewPrivateZone(b.ctx, names.Zone, &network.PrivateZoneArgs{
-		ResourceGroupName: group, PrivateZoneName: pulumi.String(names.Zone), Location: global, Tags: b.tags(),
-	}, b.loose()...)
+func newPrivateZone(g group, p plan, n virtualNetwork, address pulumi.StringInput) ([]pulumi.Resource, error) {
+	names, group := p.needs.Names, g.placement.ResourceGroup
+	zone, err := network.NewPrivateZone(g.ctx, names.Zone, &network.PrivateZoneArgs{
+		ResourceGroupName: group, PrivateZoneName: pulumi.String(names.Zone), Location: global, Tags: g.tags(),
+	}, g.resourceOptions()...)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	zoneName := native.NameOf(zone, names.Zone)
-	link, err := network.NewVirtualNetworkLink(b.ctx, names.ZoneLink, &network.VirtualNetworkLinkArgs{
-		ResourceGroupName: group, PrivateZoneName: zoneName, VirtualNetworkLinkName: pulumi.String(names.ZoneLink), Location: global, Tags: b.tags(),
-		VirtualNetwork: network.SubResourceArgs{Id: b.vnetID}, RegistrationEnabled: pulumi.Bool(false),
-	}, b.loose()...)
+	link, err := network.NewVirtualNetworkLink(g.ctx, names.ZoneLink, &network.VirtualNetworkLinkArgs{
+		ResourceGroupName: group, PrivateZoneName: zoneName, VirtualNetworkLinkName: pulumi.String(names.ZoneLink), Location: global, Tags: g.tags(),
+		VirtualNetwork: network.SubResourceArgs{Id: n.id}, RegistrationEnabled: pulumi.Bool(false),
+	}, g.resourceOptions()...)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	b.beforeMachines = append(b.beforeMachines, link)
-	for _, record := range b.records(address, b.needs.InternalRecords...) {
-		made, err := network.NewPrivateRecordSet(b.ctx, record.name+"."+names.Zone, &network.PrivateRecordSetArgs{
+	resources := []pulumi.Resource{link}
+	for _, record := range records(p, address, p.needs.InternalRecords...) {
+		made, err := network.NewPrivateRecordSet(g.ctx, record.name+"."+names.Zone, &network.PrivateRecordSetArgs{
 			ResourceGroupName: group, PrivateZoneName: zoneName, RelativeRecordSetName: pulumi.String(record.name), RecordType: pulumi.String("A"),
 			Ttl: pulumi.Float64(record.ttl), ARecords: network.ARecordArray{network.ARecordArgs{Ipv4Address: record.address}},
-		}, b.loose()...)
+		}, g.resourceOptions()...)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		b.beforeMachines = append(b.beforeMachines, made)
+		resources = append(resources, made)
 	}
-	return nil
+	return resources, nil
 }
 
-func (b *build) addPublicRecords() (err error) {
-	dns, domain := b.Cluster.DNS, b.needs.Names.Zone
-	// Records in a borrowed zone outlive the group, so they are deleted by themselves.
+// newPublicRecords returns the zone, if it makes one.
+func newPublicRecords(g group, p plan, address pulumi.StringInput) (made *network.Zone, err error) {
+	dns, domain := p.cluster.DNS, p.needs.Names.Zone
+	// Records in an existing zone outlive the group, so they are deleted by themselves.
 	var group, zone pulumi.StringInput = pulumi.String(dns.ResourceGroup), pulumi.String(dns.BaseDomain)
-	within, opts := strings.TrimSuffix("."+domain, "."+dns.BaseDomain), []pulumi.ResourceOption{b.timeouts()}
+	within, opts := strings.TrimSuffix("."+domain, "."+dns.BaseDomain), []pulumi.ResourceOption{g.timeouts}
 	if dns.ResourceGroup == "" {
-		b.publicZone, err = network.NewZone(b.ctx, domain, &network.ZoneArgs{
-			ResourceGroupName: b.placement.ResourceGroup, ZoneName: pulumi.String(domain), Location: global, Tags: b.tags(),
-		}, b.loose()...)
+		made, err = network.NewZone(g.ctx, domain, &network.ZoneArgs{
+			ResourceGroupName: g.placement.ResourceGroup, ZoneName: pulumi.String(domain), Location: global, Tags: g.tags(),
+		}, g.resourceOptions()...)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		group, zone, within, opts = b.placement.ResourceGroup, native.NameOf(b.publicZone, domain), "", b.loose()
+		group, zone, within, opts = g.placement.ResourceGroup, native.NameOf(made, domain), "", g.resourceOptions()
 	}
-	for _, record := range b.records(b.apiAddress) {
-		_, err := network.NewRecordSet(b.ctx, record.name+"."+domain, &network.RecordSetArgs{
+	for _, record := range records(p, address) {
+		_, err := network.NewRecordSet(g.ctx, record.name+"."+domain, &network.RecordSetArgs{
 			ResourceGroupName: group, ZoneName: zone, RelativeRecordSetName: pulumi.String(record.name + within), RecordType: pulumi.String("A"),
 			Ttl: pulumi.Float64(record.ttl), ARecords: network.ARecordArray{network.ARecordArgs{Ipv4Address: record.address}},
 		}, opts...)
 		if err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return nil
-}
-
-// awaitProvisioned waits for what Azure decides, of which boot data is a pure function.
-func (b *build) awaitProvisioned() error {
-	sample := distro.SampleProvisioned(b.Cluster, b.needs.Names)
-	var host, address string
-	for _, fact := range []struct {
-		output pulumi.StringInput
-		into   *string
-		guess  string
-	}{
-		{b.apiHost, &host, sample.API.Host},
-		{b.apiAddress, &address, sample.API.Address},
-		{b.mastersIdentity.clientID, &b.provisioned.MastersClientID, sample.MastersClientID},
-		{b.nodesIdentity.clientID, &b.provisioned.NodesClientID, sample.NodesClientID},
-		{b.attestationURL, &b.provisioned.AttestationURL, sample.AttestationURL},
-	} {
-		if fact.output == nil {
-			continue
-		}
-		text, known, err := await(b.ctx, fact.output.ToStringOutput())
-		switch {
-		case err != nil:
-			return err
-		case !known && !b.ctx.DryRun():
-			return errStepFailed
-		case !known:
-			text, b.guessed = fact.guess, true
-		}
-		*fact.into = text
-	}
-	b.provisioned.API = distro.NewProvisionedAPI(b.Cluster, b.needs.Names, host, address)
-	return nil
-}
-
-// known is text that was made from the provisioned values, which a preview must not show if it guessed them.
-func (b *build) known(text string) pulumi.StringOutput {
-	if b.guessed {
-		return pulumi.UnsafeUnknownOutput(nil).ApplyT(func(any) string { return text }).(pulumi.StringOutput)
-	}
-	return pulumi.String(text).ToStringOutput()
+	return made, nil
 }

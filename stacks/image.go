@@ -15,71 +15,71 @@ var importScript string
 
 const importedVersion = "1.0.0"
 
-func (b *build) importedImageID() string {
-	names := b.needs.Names
-	return fmt.Sprintf("%s/providers/Microsoft.Compute/galleries/%s/images/%s/versions/%s", b.groupID(), names.Gallery, names.GalleryImage, importedVersion)
+// importedImage is a disk in a gallery, for the machines that name no image. It is zero if there are none.
+type importedImage struct {
+	id    string
+	ready []pulumi.Resource
 }
 
-// addImage imports a disk into a gallery, for the machines that name no image.
-func (b *build) addImage() error {
-	if b.needs.ImportVHD == "" {
-		return nil
+func newImage(g group, p plan) (image importedImage, err error) {
+	if p.needs.ImportVHD == "" {
+		return image, nil
 	}
-	names, group, location := b.needs.Names, b.placement.ResourceGroup, pulumi.String(b.Cluster.Location)
-	storage, err := native.NewContainer(b.ctx, names.Gallery, b.place(), names.ImageStorage, "vhd", b.loose()...)
+	names, group, location := p.needs.Names, g.placement.ResourceGroup, g.location()
+	storage, err := native.NewContainer(g.ctx, names.Gallery, g.place(), names.ImageStorage, "vhd", g.resourceOptions()...)
 	if err != nil {
-		return err
+		return image, err
 	}
-	copied, err := b.addCopy(storage)
+	copied, err := newCopy(g, p, storage)
 	if err != nil {
-		return err
+		return image, err
 	}
-	gallery, err := compute.NewGallery(b.ctx, names.Gallery, &compute.GalleryArgs{
-		ResourceGroupName: group, GalleryName: pulumi.String(names.Gallery), Location: location, Tags: b.tags(),
-	}, b.loose()...)
+	gallery, err := compute.NewGallery(g.ctx, names.Gallery, &compute.GalleryArgs{
+		ResourceGroupName: group, GalleryName: pulumi.String(names.Gallery), Location: location, Tags: g.tags(),
+	}, g.resourceOptions()...)
 	if err != nil {
-		return err
+		return image, err
 	}
 	architecture, security := "x64", "TrustedLaunchAndConfidentialVmSupported"
-	if b.Cluster.Masters.VMSize.Arm() {
+	if p.cluster.Masters.VMSize.Arm() {
 		architecture, security = "Arm64", "TrustedLaunchSupported"
 	}
-	definition, err := compute.NewGalleryImage(b.ctx, names.GalleryImage, &compute.GalleryImageArgs{
+	definition, err := compute.NewGalleryImage(g.ctx, names.GalleryImage, &compute.GalleryImageArgs{
 		ResourceGroupName: group, GalleryName: native.NameOf(gallery, names.Gallery), GalleryImageName: pulumi.String(names.GalleryImage),
-		Location: location, Tags: b.tags(), OsType: compute.OperatingSystemTypesLinux, OsState: compute.OperatingSystemStateTypesGeneralized,
+		Location: location, Tags: g.tags(), OsType: compute.OperatingSystemTypesLinux, OsState: compute.OperatingSystemStateTypesGeneralized,
 		HyperVGeneration: pulumi.String("V2"), Architecture: pulumi.String(architecture),
 		Identifier: compute.GalleryImageIdentifierArgs{Publisher: pulumi.String("azkube"), Offer: pulumi.String("imported"), Sku: pulumi.String("gen2")},
 		Features: compute.GalleryImageFeatureArray{
 			compute.GalleryImageFeatureArgs{Name: pulumi.String("SecurityType"), Value: pulumi.String(security)},
 			compute.GalleryImageFeatureArgs{Name: pulumi.String("DiskControllerTypes"), Value: pulumi.String("SCSI, NVMe")},
 		},
-	}, b.loose()...)
+	}, g.resourceOptions()...)
 	if err != nil {
-		return err
+		return image, err
 	}
 	uri := storage.Account.ID().ApplyT(func(pulumi.ID) (string, error) {
-		endpoint, err := native.Account{Group: names.Group, Name: names.ImageStorage}.BlobEndpoint(b.ctx)
+		endpoint, err := native.Account{Group: names.Group, Name: names.ImageStorage}.BlobEndpoint(g.ctx)
 		return endpoint + "vhd/image.vhd", err
 	}).(pulumi.StringOutput)
-	version, err := compute.NewGalleryImageVersion(b.ctx, names.GalleryImage, &compute.GalleryImageVersionArgs{
+	version, err := compute.NewGalleryImageVersion(g.ctx, names.GalleryImage, &compute.GalleryImageVersionArgs{
 		ResourceGroupName: group, GalleryName: pulumi.String(names.Gallery), GalleryImageName: native.NameOf(definition, names.GalleryImage),
-		GalleryImageVersionName: pulumi.String(importedVersion), Location: location, Tags: b.tags(),
+		GalleryImageVersionName: pulumi.String(importedVersion), Location: location, Tags: g.tags(),
 		StorageProfile: compute.GalleryImageVersionStorageProfileArgs{OsDiskImage: compute.GalleryOSDiskImageArgs{
 			Source: compute.GalleryDiskImageSourceArgs{StorageAccountId: storage.Account.ID(), Uri: uri},
 		}},
-	}, b.loose(pulumi.DependsOn(append(copied, storage.Container)))...)
-	b.beforeMachines = append(b.beforeMachines, version)
-	return err
+	}, g.resourceOptions(pulumi.DependsOn(append(copied, storage.Container)))...)
+	const id = "%s/providers/Microsoft.Compute/galleries/%s/images/%s/versions/%s"
+	return importedImage{fmt.Sprintf(id, g.id, names.Gallery, names.GalleryImage, importedVersion), []pulumi.Resource{version}}, err
 }
 
-// addCopy has Azure run the copy, which the provider cannot do. Azure forgets such a script after a
+// newCopy has Azure run the copy, which the provider cannot do. Azure forgets such a script after a
 // day; once the image exists, it is then not made again.
-func (b *build) addCopy(storage *native.Container) ([]pulumi.Resource, error) {
-	names := b.needs.Names
-	name := b.Cluster.Name + "-import"
-	live, err := native.LookupCliScript(b.ctx, names.Group, name)
+func newCopy(g group, p plan, storage *native.Container) ([]pulumi.Resource, error) {
+	names := p.needs.Names
+	name := p.cluster.Name + "-import"
+	live, err := native.LookupCliScript(g.ctx, names.Group, name)
 	if native.IsNotFound(err) {
-		_, err = compute.LookupGalleryImageVersion(b.ctx, &compute.LookupGalleryImageVersionArgs{
+		_, err = compute.LookupGalleryImageVersion(g.ctx, &compute.LookupGalleryImageVersionArgs{
 			ResourceGroupName: names.Group, GalleryName: names.Gallery, GalleryImageName: names.GalleryImage, GalleryImageVersionName: importedVersion,
 		})
 		if err == nil {
@@ -90,15 +90,15 @@ func (b *build) addCopy(storage *native.Container) ([]pulumi.Resource, error) {
 		return nil, err
 	}
 	key := storage.Container.ID().ApplyT(func(pulumi.ID) (string, error) {
-		return native.Account{Group: names.Group, Name: names.ImageStorage}.Key(b.ctx)
+		return native.Account{Group: names.Group, Name: names.ImageStorage}.Key(g.ctx)
 	}).(pulumi.StringOutput)
-	script, err := native.NewCliScript(b.ctx, b.place(), native.CliScript{
+	script, err := native.NewCliScript(g.ctx, g.place(), native.CliScript{
 		Name: name, Source: importScript, Attempt: native.NextAttempt(live.Attempt, live.ProvisioningState == "Failed"),
 		Secrets: []native.Variable{
 			{Name: "AZURE_STORAGE_ACCOUNT", Value: pulumi.String(names.ImageStorage)},
 			{Name: "AZURE_STORAGE_KEY", Value: key},
-			{Name: "SOURCE_URL", Value: pulumi.String(b.needs.ImportVHD)},
+			{Name: "SOURCE_URL", Value: pulumi.String(p.needs.ImportVHD)},
 		},
-	}, b.loose()...)
+	}, g.resourceOptions()...)
 	return []pulumi.Resource{script}, err
 }

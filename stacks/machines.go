@@ -1,193 +1,73 @@
 package stacks
 
 import (
-	"fmt"
-	"slices"
-
-	"github.com/pulumi/pulumi-random/sdk/v4/go/random"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/azkube/azkube/components"
-	"github.com/azkube/azkube/infra/change"
 	"github.com/azkube/azkube/infra/distro"
 	"github.com/azkube/azkube/infra/spec"
-	"github.com/azkube/azkube/internal/native"
 )
 
 // machines are the cluster's VMs and scale sets. What the cluster lacks is nil.
 type machines struct {
-	publicKeys     []string
-	masters        *components.MasterSet
-	masterScaleSet *components.NodePool
-	pools          map[string]*components.NodePool
-	jumpHost       *components.VM
-	// beforeWorkers is the gate after which workers start to join.
-	beforeWorkers []pulumi.Resource
-	nodesEpoch    pulumi.StringInput
+	masters  masters
+	pools    map[string]*components.NodePool
+	jumpHost *components.VM
 }
 
-func (b *build) addMasters() error {
-	boot, err := b.distribution.MasterBoot(b.provisioned)
-	if err != nil {
-		return err
+func newMachines(s site) (m machines, err error) {
+	if m.masters, err = newMasters(s); err != nil {
+		return m, err
 	}
-	if managed, is := b.managed(); is {
-		return b.addManagedMasters(managed, boot)
+	if err = newBootstrapNode(s); err != nil {
+		return m, err
 	}
-	setup := b.mastersSetup()
-	if err := b.boot(&setup, "masters", "masters", boot); err != nil {
-		return err
+	if m.jumpHost, err = newJumpHost(s); err != nil {
+		return m, err
 	}
-	if next := b.next.MasterScaleSet; next != nil {
-		pool := change.MastersAsPool(b.Cluster.Masters)
-		b.masterScaleSet, err = b.addScaleSet(pool, native.Deref(native.Deref(b.last).MasterScaleSet), *next, setup)
-		return err
+	if m.pools, err = newPools(s, m.masters); err != nil {
+		return m, err
 	}
-	return b.addMasterSet(components.MasterSetArgs{Setup: setup}, "")
+	return m, newLastGate(s, m.masters)
 }
 
-func (b *build) addMasterSet(args components.MasterSetArgs, availabilitySet string) (err error) {
-	args.Placement = b.placement
-	for index, slot := range b.slots {
-		args.Masters = append(args.Masters, components.Master{
-			Name: b.next.Masters[index].Name, Machine: b.machine(slot.Shape), AvailabilitySet: availabilitySet, Rebuilds: slot.Rebuilds,
-		})
-	}
-	b.masters, err = components.NewMasterSet(b.ctx, b.needs.Names.Masters, args, b.inGroup...)
-	return err
-}
-
-func (b *build) addManagedMasters(managed distro.Managed, boot distro.Boot) error {
-	// A reverted change comes back to the old list of expected nodes, but never to an old epoch. So the last gate runs
-	// again, and removes the nodes that joined meanwhile before their machines are deleted.
-	epoch, err := random.NewRandomId(b.ctx, "roster-epoch", &random.RandomIdArgs{
-		ByteLength: pulumi.Int(8), Keepers: pulumi.StringMap{"roster": pulumi.String(spec.Digest(fmt.Sprint(b.expected())))},
-	})
-	if err != nil {
-		return err
-	}
-	b.nodesEpoch, b.beforeMachines = epoch.Hex, append(b.beforeMachines, epoch)
-
-	args := components.MasterSetArgs{Setup: b.mastersSetup(), Join: func(member components.Member) (components.Script, error) {
-		return script(managed.MemberGate(b.provisioned, distro.Member(member)))
-	}}
-	args.CustomData = b.known(boot.CustomData)
-	// An availability set is tied to the hardware of its first VM, which another size may not fit.
-	shape := change.PoolShape(change.MastersAsPool(b.Cluster.Masters))
-	if err := b.addMasterSet(args, b.needs.Names.Masters+"-"+shape.Digest()[:6]); err != nil {
-		return err
-	}
-
-	gate := components.Gate{Name: b.needs.Names.Masters + "-configure", After: b.masters.Gates, Epoch: b.known("")}
-	installed := &distro.InstalledAddons{KubernetesVersion: b.Cluster.KubernetesVersion}
-	if b.last == nil {
-		installed = nil
-	}
-	if gate.Script, err = script(managed.ConfigureGate(b.provisioned, managed.PlanAddons(installed))); err != nil {
-		return err
-	}
-	if b.last == nil {
-		// All else in a new cluster starts once its first master runs: a worker tries until its token is there.
-		gate.After = gate.After[:1]
-	}
-	configure, err := b.masters.AddGate(gate)
-	b.beforeWorkers = gate.After
-	if b.last != nil {
-		// In a running one, workers must never be ahead of a master.
-		b.beforeWorkers = []pulumi.Resource{configure}
-	}
-	return err
-}
-
-func (b *build) expected() (expected distro.ExpectedNodes) {
-	expected.Masters = b.next.MasterNames()
-	for _, name := range b.Cluster.PoolNames() {
-		pool, entry := b.Cluster.Pools[name], b.next.Pools[name]
-		expected.Workers = append(expected.Workers, entry.VMs...)
-		if pool.Kind != spec.ScaleSet {
-			continue
-		}
-		set := distro.ExpectedScaleSet{Pool: name, Prefix: entry.Name + "-", AtLeast: pool.Count}
-		if pool.Spot {
-			set.AtLeast = 0
-		} else if pool.Autoscales() {
-			set.AtLeast = pool.Autoscaling.Min
-		}
-		expected.ScaleSets = append(expected.ScaleSets, set)
-	}
-	return expected
-}
-
-func (b *build) addPools() error {
-	b.pools = map[string]*components.NodePool{}
-	for _, name := range b.Cluster.PoolNames() {
-		// While a bootstrap node exists, the record holds no pools.
-		next, due := b.next.Pools[name]
-		if !due {
-			continue
-		}
-		boot, err := b.distribution.PoolBoot(name, b.provisioned)
-		if err != nil {
-			return err
-		}
-		pool, setup := b.Cluster.Pools[name], b.setup(b.nodesSubnetID, b.needs.Pools[name], b.nodesIdentity)
-		if err := b.boot(&setup, name, next.Revision, boot); err != nil {
-			return err
-		}
-		if setup.Extension != nil {
-			setup.Extension.After = b.beforeWorkers
-		}
-		if pool.Kind == spec.ScaleSet {
-			b.pools[name], err = b.addScaleSet(pool, native.Deref(b.last).Pools[name], next, setup)
-		} else {
-			b.pools[name], err = b.addVMs(pool, next, setup)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// addScaleSet takes the zero last for a set that no update has finished.
-func (b *build) addScaleSet(pool spec.Pool, last, next change.Pool, setup components.Setup) (*components.NodePool, error) {
-	// Only a lowered count takes instances away: nothing has drained those that somebody else added.
-	keep := components.Range{Min: pool.Count, Max: spec.MaxScaleSet}
-	switch {
-	case pool.Autoscales():
-		keep.Min = pool.Autoscaling.Min
-	case last.Kind == "" || change.Shrinks(last, next):
-		keep.Max = pool.Count
-	case b.needs.SelfManagedScaleSets && last.Count == next.Count:
-		keep.Min = 0
-	}
-	return components.NewNodePool(b.ctx, next.Name, components.NodePoolArgs{
-		Placement: b.placement, Machine: b.machine(change.PoolShape(pool)), Setup: setup,
-		Count: pool.Count, Keep: &keep, SelfManaged: b.needs.SelfManagedScaleSets,
-	}, b.inGroup...)
-}
-
-func (b *build) addVMs(pool spec.Pool, next change.Pool, setup components.Setup) (*components.NodePool, error) {
-	vms := &components.SingleVMs{Names: next.VMs, AvailabilitySet: next.Name}
-	if b.next.Managed {
-		// During a roll the old and the new machines together may exceed what one set holds.
-		vms.AvailabilitySet += "-" + next.Revision[:6]
-	}
-	return components.NewNodePool(b.ctx, next.Name, components.NodePoolArgs{
-		Placement: b.placement, Machine: b.machine(change.PoolShape(pool)), Setup: setup, VMs: vms,
-	}, b.inGroup...)
-}
-
-// addLastGate runs after every other change, and so before the engine deletes any machine.
-func (b *build) addLastGate() (err error) {
-	managed, is := b.managed()
-	if !is {
+func newBootstrapNode(s site) error {
+	bootstrap, names, cluster := s.plan.needs.Bootstrap, s.plan.needs.Names, s.plan.cluster
+	if bootstrap == nil {
 		return nil
 	}
-	gate := components.Gate{Name: b.needs.Names.Masters + "-settle", Epoch: b.nodesEpoch, After: slices.Clone(b.all)}
-	if gate.Script, err = script(managed.SettleGate(b.provisioned, b.expected())); err != nil {
-		return err
+	args := components.BootstrapNodeArgs{
+		Placement: s.placement, Machine: s.machine(s.plan.Slots[0].Shape), Setup: mastersSetup(s),
+		Payload: &components.Payload{
+			Content: pulumi.String(bootstrap.Payload), StorageAccount: names.Storage, Pointer: bootstrap.CustomData, Now: s.request.Now,
+		},
 	}
-	_, err = b.masters.AddGate(gate)
+	// It holds no lasting data, so the masters' large disks would only cost money.
+	args.OSDisk.SizeGB, args.DataDisks = min(args.OSDisk.SizeGB, 128), nil
+	if ranges := cluster.SSH.AllowedCIDRs; len(ranges) > 0 && !cluster.API.Private() {
+		args.SSH = &components.BootstrapSSH{SecurityGroup: s.base.network.securityGroup, Sources: ranges}
+	}
+	_, err := components.NewBootstrapNode(s.ctx, names.Bootstrap, args, s.options...)
 	return err
+}
+
+func newJumpHost(s site) (*components.VM, error) {
+	if s.plan.cluster.SSH.Access != spec.SSHJumpHost {
+		return nil, nil
+	}
+	name := s.plan.needs.Names.JumpHost
+	args := components.NodePoolArgs{
+		Placement: s.placement, VMs: &components.SingleVMs{Names: []string{name}},
+		Setup: s.setup(s.base.network.mastersSubnetID, distro.Role{Tags: s.plan.needs.JumpHostTags}, identity{}),
+		Machine: components.Machine{
+			Size: spec.JumpHostSize, Image: components.Image{Publisher: "Canonical", Offer: "ubuntu-24_04-lts", SKU: "server"},
+			OSDisk: components.Disk{Type: "StandardSSD_LRS"}, Security: components.TrustedLaunch, SecureBoot: true,
+		},
+	}
+	args.PublicAddress, args.IPForwarding, args.After = true, false, nil
+	pool, err := components.NewNodePool(s.ctx, name, args, s.options...)
+	if err != nil {
+		return nil, err
+	}
+	return pool.VMs[0], nil
 }

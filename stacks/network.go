@@ -8,64 +8,77 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/azkube/azkube/components"
+	"github.com/azkube/azkube/infra/distro"
 	"github.com/azkube/azkube/infra/spec"
 	"github.com/azkube/azkube/internal/native"
 )
 
 const bastionSubnet = "AzureBastionSubnet"
 
-func (b *build) addNetwork() (err error) {
-	names, settings, provisioned := b.needs.Names, b.Cluster.Network, &b.provisioned.Network
-	provisioned.SubscriptionID, provisioned.SecurityGroup = b.provisioned.SubscriptionID, names.SecurityGroup
+// virtualNetwork is the cluster's network, made or existing.
+type virtualNetwork struct {
+	id, mastersSubnetID, nodesSubnetID pulumi.StringInput
+	securityGroup                      *components.SecurityGroup
+	// egressAddress is nil in an existing network.
+	egressAddress pulumi.StringInput
+	place         distro.ProvisionedNetwork
+}
+
+func newNetwork(g group, p plan) (n virtualNetwork, err error) {
+	names, settings := p.needs.Names, p.cluster.Network
+	n.place = p.existing.Network
+	n.place.SubscriptionID, n.place.SecurityGroup = p.existing.SubscriptionID, names.SecurityGroup
 	var gateway *components.NatGateway
 	if !settings.IsExisting() {
-		if gateway, err = components.NewNatGateway(b.ctx, names.NATGateway, components.NatGatewayArgs{Placement: b.placement}, b.inGroup...); err != nil {
-			return err
+		gateway, err = components.NewNatGateway(g.ctx, names.NATGateway, components.NatGatewayArgs{Placement: g.placement}, g.options...)
+		if err != nil {
+			return n, err
 		}
-		b.egressAddress = gateway.Address
+		n.egressAddress = gateway.Address
 	}
-	b.securityGroup, err = components.NewSecurityGroup(b.ctx, names.SecurityGroup,
-		components.SecurityGroupArgs{Placement: b.placement, Rules: b.securityRules()}, b.inGroup...)
+	n.securityGroup, err = components.NewSecurityGroup(g.ctx, names.SecurityGroup,
+		components.SecurityGroupArgs{Placement: g.placement, Rules: securityRules(p, n.egressAddress)}, g.options...)
 	if err != nil {
-		return err
+		return n, err
 	}
 	if settings.IsExisting() {
 		nodes := spec.ID(settings.Existing.NodesSubnetID)
-		provisioned.ResourceGroup, provisioned.VNet, provisioned.NodesSubnet = nodes.Group(), nodes.Name(), nodes.Child()
-		b.vnetID, b.mastersSubnetID, b.nodesSubnetID = pulumi.String(nodes.Top()), pulumi.String(settings.Existing.MastersSubnetID), pulumi.String(nodes)
-		return nil
+		n.place.ResourceGroup, n.place.VNet, n.place.NodesSubnet = nodes.Group(), nodes.Name(), nodes.Child()
+		n.id = pulumi.String(nodes.Top())
+		n.mastersSubnetID, n.nodesSubnetID = pulumi.String(settings.Existing.MastersSubnetID), pulumi.String(nodes)
+		return n, nil
 	}
 
-	provisioned.ResourceGroup, provisioned.VNet, provisioned.NodesSubnet = names.Group, names.VNet, names.NodesSubnet
-	subnets := []components.Subnet{
-		{Name: names.MastersSubnet, CIDR: settings.MastersCIDR, NatGatewayID: gateway.ID, SecurityGroupID: b.securityGroup.ID},
-		{Name: names.NodesSubnet, CIDR: settings.NodesCIDR, NatGatewayID: gateway.ID, SecurityGroupID: b.securityGroup.ID},
-	}
-	bastion := b.Cluster.SSH.Access == spec.SSHBastion
+	n.place.ResourceGroup, n.place.VNet, n.place.NodesSubnet = names.Group, names.VNet, names.NodesSubnet
+	args := components.NetworkArgs{Placement: g.placement, CIDR: settings.VNetCIDR, Subnets: []components.Subnet{
+		{Name: names.MastersSubnet, CIDR: settings.MastersCIDR, NatGatewayID: gateway.ID, SecurityGroupID: n.securityGroup.ID},
+		{Name: names.NodesSubnet, CIDR: settings.NodesCIDR, NatGatewayID: gateway.ID, SecurityGroupID: n.securityGroup.ID},
+	}}
+	bastion := p.cluster.SSH.Access == spec.SSHBastion
 	if bastion {
-		subnets = append(subnets, components.Subnet{Name: bastionSubnet, CIDR: b.Cluster.BastionCIDR})
+		args.Subnets = append(args.Subnets, components.Subnet{Name: bastionSubnet, CIDR: p.cluster.BastionCIDR})
 	}
-	vnet, err := components.NewNetwork(b.ctx, names.VNet, components.NetworkArgs{Placement: b.placement, CIDR: settings.VNetCIDR, Subnets: subnets}, b.inGroup...)
+	vnet, err := components.NewNetwork(g.ctx, names.VNet, args, g.options...)
 	if err != nil {
-		return err
+		return n, err
 	}
-	b.vnetID, b.mastersSubnetID, b.nodesSubnetID = vnet.ID, vnet.SubnetIDs[names.MastersSubnet], vnet.SubnetIDs[names.NodesSubnet]
+	n.id, n.mastersSubnetID, n.nodesSubnetID = vnet.ID, vnet.SubnetIDs[names.MastersSubnet], vnet.SubnetIDs[names.NodesSubnet]
 	if bastion {
-		return b.addBastion(vnet.SubnetIDs[bastionSubnet])
+		err = newBastion(g, names.Bastion, vnet.SubnetIDs[bastionSubnet])
 	}
-	return nil
+	return n, err
 }
 
 // securityRules open the outside. Azure's default rules let the network talk to itself. Each rule has
 // a priority of its own for good, since a new rule is made before an old one is deleted.
-func (b *build) securityRules() (rules []components.SecurityRule) {
-	api, subnets := b.Cluster.API, b.provisioned.Network
+func securityRules(p plan, egressAddress pulumi.StringInput) (rules []components.SecurityRule) {
+	api, subnets := p.cluster.API, p.existing.Network
 	toMasters := components.SecurityRule{Destination: subnets.MastersCIDR, Sources: api.AllowedCIDRs}
-	if b.Kind.Profile.SharedSubnet {
+	if p.cluster.SharedSubnet() {
 		toMasters.Destination = subnets.NodesCIDR
 	}
 	var ports []int
-	for _, port := range b.needs.Ports {
+	for _, port := range p.needs.Ports {
 		if !port.Internal {
 			ports = append(ports, port.Backend)
 		}
@@ -79,41 +92,41 @@ func (b *build) securityRules() (rules []components.SecurityRule) {
 	case !api.Private():
 		if restricted {
 			// Nodes reach a public API from outside, like anybody else.
-			toMasters.SourceAddress = b.egressAddress
+			toMasters.SourceAddress = egressAddress
 		}
 		add(toMasters, "apiserver_in", 101, ports[:1])
 		add(toMasters, "ports_in", 102, ports[1:])
 	case restricted:
 		toMasters.Sources = slices.Concat(api.AllowedCIDRs, []netip.Prefix{subnets.MastersCIDR, subnets.NodesCIDR})
-		if pods := b.Cluster.Network.PodCIDR; pods.IsValid() {
+		if pods := p.cluster.Network.PodCIDR; pods.IsValid() {
 			toMasters.Sources = append(toMasters.Sources, pods)
 		}
 		add(toMasters, "apiserver_in", 101, ports)
 		add(components.SecurityRule{Destination: toMasters.Destination, SourceTag: "AzureLoadBalancer"}, "apiserver_probe_in", 103, ports)
 		add(components.SecurityRule{Destination: toMasters.Destination, Deny: true}, "apiserver_deny", 104, ports)
 	}
-	if ssh := b.Cluster.SSH; ssh.Access == spec.SSHPublic || ssh.Access == spec.SSHJumpHost {
+	if ssh := p.cluster.SSH; ssh.Access == spec.SSHPublic || ssh.Access == spec.SSHJumpHost {
 		add(components.SecurityRule{Sources: ssh.AllowedCIDRs}, "ssh_in", 110, []int{22})
 	}
 	return rules
 }
 
-func (b *build) addBastion(subnetID pulumi.StringInput) error {
-	name, location := b.needs.Names.Bastion, pulumi.String(b.Cluster.Location)
-	address, err := network.NewPublicIPAddress(b.ctx, name+"-ip", &network.PublicIPAddressArgs{
-		ResourceGroupName: b.placement.ResourceGroup, PublicIpAddressName: pulumi.String(name + "-ip"), Location: location, Tags: b.tags(),
+func newBastion(g group, name string, subnetID pulumi.StringInput) error {
+	location := g.location()
+	address, err := network.NewPublicIPAddress(g.ctx, name+"-ip", &network.PublicIPAddressArgs{
+		ResourceGroupName: g.placement.ResourceGroup, PublicIpAddressName: pulumi.String(name + "-ip"), Location: location, Tags: g.tags(),
 		Sku: network.PublicIPAddressSkuArgs{Name: pulumi.String("Standard")}, PublicIPAllocationMethod: pulumi.String("Static"),
-	}, b.loose(native.KeepAddress())...)
+	}, g.resourceOptions(native.KeepAddress())...)
 	if err != nil {
 		return err
 	}
-	_, err = network.NewBastionHost(b.ctx, name, &network.BastionHostArgs{
-		ResourceGroupName: b.placement.ResourceGroup, BastionHostName: pulumi.String(name), Location: location, Tags: b.tags(),
+	_, err = network.NewBastionHost(g.ctx, name, &network.BastionHostArgs{
+		ResourceGroupName: g.placement.ResourceGroup, BastionHostName: pulumi.String(name), Location: location, Tags: g.tags(),
 		// An ordinary ssh client needs the tunnel, and the tunnel this SKU.
 		Sku: network.SkuArgs{Name: pulumi.String("Standard")}, EnableTunneling: pulumi.Bool(true), EnableIpConnect: pulumi.Bool(true),
 		IpConfigurations: network.BastionHostIPConfigurationArray{network.BastionHostIPConfigurationArgs{
 			Name: pulumi.String("primary"), Subnet: network.SubResourceArgs{Id: subnetID}, PublicIPAddress: network.SubResourceArgs{Id: address.ID()},
 		}},
-	}, b.loose()...)
+	}, g.resourceOptions()...)
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -13,18 +14,20 @@ import (
 	"github.com/azkube/azkube/infra/change"
 	"github.com/azkube/azkube/infra/distro"
 	"github.com/azkube/azkube/infra/spec"
+	"github.com/azkube/azkube/internal/native"
 	"github.com/azkube/azkube/internal/run"
 )
 
 // collector reads the outputs of resources that are all done, and remembers the first failure.
 type collector struct {
-	*build
+	scope
+	plan    plan
 	unknown bool
 	err     error
 }
 
 func (c *collector) text(output pulumi.Output) string {
-	text, known, err := await(c.ctx, output)
+	text, known, err := native.Await(c.ctx, output)
 	c.unknown, c.err = c.unknown || !known, cmp.Or(c.err, err)
 	return text
 }
@@ -66,75 +69,86 @@ func (c *collector) pool(path string, config spec.Pool, entry change.Pool, made 
 		return pool, machines
 	}
 	pool.Name, pool.ID = entry.Name, c.text(made.ScaleSetID)
-	capacity, count := c.text(pulumi.Sprintf("%d", made.Capacity)), fmt.Sprint(config.Count)
-	if capacity != "" && capacity != count && !config.Autoscales() && !c.needs.SelfManagedScaleSets {
-		c.drift(path+".count", count, "%s has %s instances, and only a lowered count takes any away: set count to %[2]s, apply, then lower it", entry.Name, capacity)
+	if size := c.plan.ScaleSets[entry.Name].Size; size != config.Count && !config.Autoscales() && !c.plan.needs.SelfManagedScaleSets {
+		c.drift(path+".count", strconv.Itoa(config.Count), "%s has %d instances, and only a lowered count takes any away: "+
+			"set count to %[2]d, apply, then lower it", entry.Name, size)
 	}
 	return pool, nil
 }
 
-func (c *collector) outputs() (run.Outputs, distro.Machines) {
-	provisioned, masters := c.provisioned, c.Cluster.Masters
+func (c *collector) outputs(values provisioned, made machines) (run.Outputs, distro.Machines) {
+	cluster, next := c.plan.cluster, c.plan.Next
 	outputs := run.Outputs{
-		KubeconfigEndpoint: provisioned.API.Endpoint, SubscriptionID: provisioned.SubscriptionID, ResourceGroup: provisioned.ResourceGroup,
-		APIAddress: provisioned.API.Address, AttestationURL: provisioned.AttestationURL, Masters: []run.Node{}, Pools: map[string]run.Pool{}, Record: c.next,
-		SSHUser: c.Cluster.SSH.User,
+		KubeconfigEndpoint: values.API.Endpoint, SubscriptionID: values.SubscriptionID, ResourceGroup: values.ResourceGroup,
+		APIAddress: values.API.Address, AttestationURL: values.AttestationURL, SSHUser: cluster.SSH.User,
+		Masters: []run.Node{}, Pools: map[string]run.Pool{}, Record: c.record(values),
 	}
-	machines := distro.Machines{Pools: map[string][]distro.Machine{}}
-	if c.masters != nil {
-		outputs.Masters, machines.Masters = c.nodes("masters", masters.VMSize, c.masters.VMs)
+	hosts := distro.Machines{Pools: map[string][]distro.Machine{}}
+	if made.masters.set != nil {
+		outputs.Masters, hosts.Masters = c.nodes("masters", cluster.Masters.VMSize, made.masters.set.VMs)
 	} else {
-		set, _ := c.pool("masters", change.MastersAsPool(masters), *c.next.MasterScaleSet, c.masterScaleSet)
+		set, _ := c.pool("masters", change.MastersAsPool(cluster.Masters), *next.MasterScaleSet, made.masters.scaleSet)
 		outputs.MasterScaleSet = &set
 	}
-	for _, name := range slices.Sorted(maps.Keys(c.pools)) {
-		outputs.Pools[name], machines.Pools[name] = c.pool("pools."+name, c.Cluster.Pools[name], c.next.Pools[name], c.pools[name])
+	for _, name := range slices.Sorted(maps.Keys(made.pools)) {
+		outputs.Pools[name], hosts.Pools[name] = c.pool("pools."+name, cluster.Pools[name], next.Pools[name], made.pools[name])
 	}
-	if c.jumpHost != nil {
-		node, machine := c.node(c.jumpHost)
-		outputs.JumpHost, machines.JumpHost = &node, &machine
+	if made.jumpHost != nil {
+		node, host := c.node(made.jumpHost)
+		outputs.JumpHost, hosts.JumpHost = &node, &host
 	}
-	if c.Cluster.SSH.Access == spec.SSHBastion {
-		outputs.Bastion = c.needs.Names.Bastion
+	if cluster.SSH.Access == spec.SSHBastion {
+		outputs.Bastion = c.plan.needs.Names.Bastion
 	}
-	if c.Cluster.OpenShift.AssetsDir != "" {
-		outputs.BootstrapComplete = &c.next.BootstrapComplete
+	if c.plan.kind.HasBootstrap {
+		outputs.BootstrapComplete = &next.BootstrapComplete
 	}
-	return outputs, machines
+	return outputs, hosts
+}
+
+func (c *collector) record(values provisioned) change.Record {
+	record := c.plan.Next
+	record.Endpoint = values.API.Endpoint
+	// What a newer azkube records in addition is no change for a preview to show.
+	if last := c.plan.last; c.ctx.DryRun() && last != nil && last.Settings == nil {
+		record.Settings, record.Addons = nil, nil
+	}
+	return record
 }
 
 // export comes last: the record must not be saved by an update that failed.
-func (b *build) export() error {
-	c := &collector{build: b}
-	outputs, machines := c.outputs()
+func export(s scope, p plan, base foundation, provisioned provisioned, made machines) error {
+	c := &collector{scope: s, plan: p}
+	outputs, hosts := c.outputs(provisioned, made)
 	if c.err != nil {
 		return c.err
 	}
-	own, err := b.distribution.Outputs(b.provisioned, machines)
+	own, err := p.distribution.Outputs(provisioned.Provisioned, hosts)
 	if err != nil {
 		return err
 	}
-	outputs.Kubeconfig, outputs.Inventory, outputs.ConstellationState, outputs.ConsoleURL = own.Kubeconfig, own.Inventory, own.ConstellationState, own.ConsoleURL
+	outputs.Kubeconfig, outputs.Inventory = own.Kubeconfig, own.Inventory
+	outputs.ConstellationState, outputs.ConsoleURL = own.ConstellationState, own.ConsoleURL
 	var values map[string]any
-	if err := recode(outputs, &values); err != nil {
+	if err := run.Recode(outputs, &values); err != nil {
 		return err
 	}
 	for name, value := range values {
 		switch {
-		case b.guessed && name != "resourceGroup",
+		case provisioned.guessed && name != "resourceGroup",
 			c.unknown && slices.Contains([]string{"masters", "masterScaleSet", "pools", "jumpHost", "inventory"}, name):
-			b.ctx.Export(name, pulumi.UnsafeUnknownOutput(nil))
+			s.ctx.Export(name, pulumi.UnsafeUnknownOutput(nil))
 		case name == "kubeconfig" || name == "constellationState":
-			b.ctx.Export(name, pulumi.ToSecret(value))
+			s.ctx.Export(name, pulumi.ToSecret(value))
 		default:
-			b.ctx.Export(name, pulumi.ToOutput(value))
+			s.ctx.Export(name, pulumi.ToOutput(value))
 		}
 	}
-	if b.egressAddress != nil {
-		b.ctx.Export("egressAddress", b.egressAddress)
+	if base.network.egressAddress != nil {
+		s.ctx.Export("egressAddress", base.network.egressAddress)
 	}
-	if b.publicZone != nil {
-		b.ctx.Export("nameServers", b.publicZone.NameServers)
+	if base.endpoint.publicZone != nil {
+		s.ctx.Export("nameServers", base.endpoint.publicZone.NameServers)
 	}
 	return nil
 }

@@ -1,13 +1,7 @@
 package stacks
 
 import (
-	"bytes"
-	"compress/gzip"
 	"crypto/ed25519"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -17,19 +11,36 @@ import (
 	"github.com/azkube/azkube/infra/change"
 	"github.com/azkube/azkube/infra/distro"
 	"github.com/azkube/azkube/infra/spec"
+	"github.com/azkube/azkube/stacks/internal/state"
 )
 
+// site is all that machines are built from. It is complete before the first of them, and never changes.
+type site struct {
+	group
+	plan        plan
+	base        foundation
+	provisioned provisioned
+}
+
 // machine turns a shape into the components' terms.
-func (b *build) machine(shape change.Shape) components.Machine {
+func (s site) machine(shape change.Shape) components.Machine {
 	config, dataDisks := shape.Machine()
 	image := config.Image
 	machine := components.Machine{
-		Size: string(config.VMSize), Zones: config.Zones, OSDisk: components.Disk(config.OSDisk), SecureBoot: config.SecureBoot, Spot: shape.Spot,
-		Image:    components.Image{Publisher: image.Publisher, Offer: image.Offer, SKU: image.SKU, Version: image.Version, ID: image.ID, Plan: config.ImagePlan},
-		Security: map[string]components.Security{spec.TrustedLaunch: components.TrustedLaunch, spec.Confidential: components.Confidential}[config.Security],
+		Size: string(config.VMSize), Zones: config.Zones, OSDisk: components.Disk(config.OSDisk),
+		SecureBoot: config.SecureBoot, Spot: shape.Spot,
+		Image: components.Image{
+			Publisher: image.Publisher, Offer: image.Offer, SKU: image.SKU, Version: image.Version, ID: image.ID, Plan: config.ImagePlan,
+		},
+	}
+	switch config.Security {
+	case spec.TrustedLaunch:
+		machine.Security = components.TrustedLaunch
+	case spec.Confidential:
+		machine.Security = components.Confidential
 	}
 	if image == (spec.Image{}) {
-		machine.Image.ID = b.importedImageID()
+		machine.Image.ID = s.base.image.id
 	}
 	for _, disk := range dataDisks {
 		machine.DataDisks = append(machine.DataDisks, components.Disk(disk))
@@ -38,85 +49,52 @@ func (b *build) machine(shape change.Shape) components.Machine {
 }
 
 // setup is what all machines share.
-func (b *build) setup(subnetID pulumi.StringInput, role distro.Role, identity identity) components.Setup {
-	_, managed := b.managed()
+func (s site) setup(subnetID pulumi.StringInput, role distro.Role, identity identity) components.Setup {
+	cluster := s.plan.cluster
 	setup := components.Setup{
-		SubnetID: subnetID, User: b.Cluster.SSH.User, PublicKeys: b.publicKeys, MachineTags: role.Tags, After: slices.Clone(b.beforeMachines),
-		PublicAddress: b.Cluster.SSH.Access == spec.SSHPublic,
+		SubnetID: subnetID, User: cluster.SSH.User, PublicKeys: s.plan.publicKeys, MachineTags: role.Tags,
+		After: s.base.beforeMachines(), PublicAddress: cluster.SSH.Access == spec.SSHPublic,
 		// A pod network that is not ours may route pods' own addresses.
-		IPForwarding: !managed || b.Cluster.Network.CNI == spec.CNINone,
+		IPForwarding: !s.plan.Next.Managed || cluster.Network.CNI == spec.CNINone,
 	}
 	if role.Identity {
 		setup.IdentityID = identity.id
 	}
-	if b.Cluster.Network.IsExisting() {
-		setup.SecurityGroupID = b.securityGroup.ID
+	if cluster.Network.IsExisting() {
+		setup.SecurityGroupID = s.base.network.securityGroup.ID
 	}
 	return setup
 }
 
-func (b *build) mastersSetup() components.Setup {
-	subnetID := b.mastersSubnetID
-	if b.Kind.Profile.SharedSubnet {
-		subnetID = b.nodesSubnetID
+// withBoot adds the boot data that was first made for this revision.
+func (s site) withBoot(setup components.Setup, name, revision string, boot distro.Boot) (components.Setup, error) {
+	input := s.provisioned.unknownIfGuessed
+	pinned, err := s.store.PinBoot(name, revision, boot, input)
+	if pinned.CustomData != "" {
+		setup.CustomData = input(pinned.CustomData)
 	}
-	setup := b.setup(subnetID, b.needs.Masters, b.mastersIdentity)
-	setup.BackendPoolIDs = b.backendPoolIDs
-	return setup
+	if boot.Script.Source != "" {
+		setup.Extension = &components.Extension{Script: input(string(pinned.Script)), Revision: revision}
+	}
+	setup.MachineTags = distro.MergeTags(setup.MachineTags, boot.Tags)
+	return setup, err
 }
 
 // chooseKeys makes up a key if the user gave none, since Azure demands one. Its private half is dropped.
-func (b *build) chooseKeys() error {
-	if b.publicKeys = b.Cluster.SSH.PublicKeys; len(b.publicKeys) > 0 {
-		return nil
+func chooseKeys(store *state.Store, cluster *spec.Cluster) ([]string, error) {
+	if len(cluster.SSH.PublicKeys) > 0 {
+		return cluster.SSH.PublicKeys, nil
 	}
 	public, _, err := ed25519.GenerateKey(nil)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	key, err := ssh.NewPublicKey(public)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	kept, err := remember(b.memory, "unusable-login-key", strings.TrimSpace(string(ssh.MarshalAuthorizedKey(key))), false)
-	b.publicKeys = []string{kept}
-	return err
-}
-
-// pinnedBoot is stored in the state.
-type pinnedBoot struct {
-	CustomData string `json:"customData"`
-	// Script is compressed, since the state holds it again for each single VM.
-	Script []byte `json:"script"`
-}
-
-// boot gives machines the boot data that was first made for these settings, so that a release of azkube
-// with other scripts changes no running pool.
-func (b *build) boot(setup *components.Setup, name, revision string, boot distro.Boot) error {
-	var packed bytes.Buffer
-	packer := gzip.NewWriter(&packed)
-	_, err := packer.Write([]byte(boot.Script.Inline()))
-	if err = errors.Join(err, packer.Close()); err != nil {
-		return fmt.Errorf("compressing the script of %s: %w", name, err)
-	}
-	pinned := pinnedBoot{boot.CustomData, packed.Bytes()}
-	fresh, err := json.Marshal(pinned)
-	if err != nil {
-		return err
-	}
-	kept, known, err := b.memory.secret("boot-"+name, b.known(string(fresh)), false,
-		pulumi.ReplacementTrigger(b.known(spec.Digest(revision, boot.Script.Revision))))
-	if err == nil && known {
-		err = json.Unmarshal([]byte(kept), &pinned)
-	}
-	if pinned.CustomData != "" {
-		setup.CustomData = b.known(pinned.CustomData)
-	}
-	if boot.Script.Source != "" {
-		setup.Extension = &components.Extension{Script: b.known(string(pinned.Script)), Revision: revision}
-	}
-	setup.MachineTags = distro.MergeTags(setup.MachineTags, boot.Tags)
-	return err
+	kept, err := change.Keep(store.Keep, "unusable-login-key", strings.TrimSpace(string(ssh.MarshalAuthorizedKey(key))))
+	return []string{kept}, err
 }
 
 func script(from distro.Script, err error) (components.Script, error) {

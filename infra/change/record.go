@@ -1,5 +1,3 @@
-// Package change compares a configuration with what a stack last deployed: it refuses what a
-// running cluster cannot take, and describes the rest in the cluster's terms.
 package change
 
 import (
@@ -32,15 +30,18 @@ type Record struct {
 	Masters        []Master        `json:"masters,omitempty"`
 	MasterScaleSet *Pool           `json:"masterScaleSet,omitempty"`
 	Pools          map[string]Pool `json:"pools"`
+	// Settings and Addons are missing from a record of the first release.
+	Settings spec.Values    `json:"settings,omitempty"`
+	Addons   []distro.Addon `json:"addons,omitempty"`
 }
 
 // Master is the holder of one slot.
 type Master struct {
 	Name string `json:"name"`
-	// Shape is the digest of what the configuration asked of the slot. Without gates the machine
-	// itself may be older.
+	// Shape is the digest of what the configuration asked of the slot. An external
+	// master itself may be older.
 	Shape string `json:"shape"`
-	// Rebuilds counts how often a master without gates was replaced.
+	// Rebuilds counts how often an external master was replaced.
 	Rebuilds int `json:"rebuilds,omitempty"`
 }
 
@@ -58,12 +59,12 @@ type Pool struct {
 	DataDisks int      `json:"dataDisks,omitempty"`
 }
 
-// NewRecord describes a configuration. The caller adds what only the stack knows: the endpoint, the
-// defaults and, through Name, which machine holds each managed slot.
-func NewRecord(cluster *spec.Cluster, needs distro.Needs, managed bool) Record {
+// newRecord describes a configuration, with its masters still unnamed.
+func newRecord(cluster *spec.Cluster, needs distro.Needs, managed bool) Record {
 	record := Record{
 		Distribution: cluster.Distribution, Managed: managed, KubernetesVersion: cluster.KubernetesVersion, ClusterID: needs.ClusterID,
 		ReplaceSetting: cluster.Masters.Replace, SSHKeys: spec.Digest(cluster.SSH.PublicKeys...), Pools: map[string]Pool{},
+		Settings: cluster.Values(),
 	}
 	if needs.ImportVHD != "" {
 		record.ImportedVHD = spec.Digest(needs.ImportVHD)
@@ -110,6 +111,24 @@ func (r *Record) History(now time.Time, simulated bool) distro.History {
 	return history
 }
 
+func (r *Record) installedAddons() *distro.InstalledAddons {
+	if r == nil {
+		return nil
+	}
+	installed := &distro.InstalledAddons{KubernetesVersion: r.KubernetesVersion, Addons: r.Addons, Pools: map[string]distro.InstalledPool{}}
+	for name, pool := range r.Pools {
+		installed.Pools[name] = distro.InstalledPool{Autoscales: pool.Autoscales, DataDisks: pool.DataDisks}
+	}
+	return installed
+}
+
+func (r *Record) voters() int {
+	if r.MasterScaleSet != nil {
+		return r.MasterScaleSet.Count
+	}
+	return len(r.Masters)
+}
+
 // MasterNames lists the slots' holders in order.
 func (r *Record) MasterNames() (names []string) {
 	for _, master := range r.Masters {
@@ -133,21 +152,25 @@ func newPool(pool spec.Pool, name, software string) Pool {
 		Revision: spec.Digest(PoolShape(pool).Digest(), software)[:12], DataDisks: len(pool.DataDisks),
 	}
 	if pool.Kind == spec.ScaleSet {
-		family := "a custom image"
-		if pool.Image.Publisher != "" {
-			family = pool.Image.Publisher + ":" + pool.Image.Offer
-		}
-		if pool.ImagePlan {
-			family += ":" + pool.Image.SKU + " with a plan"
-		}
-		processors := "an x64 size"
-		if pool.VMSize.Arm() {
-			processors = "an Arm64 size"
-		}
-		entry.Fixed = Settings{
-			"spot": strconv.FormatBool(pool.Spot), "osDisk.type": pool.OSDisk.Type, "zones": fmt.Sprint(pool.Zones),
-			"security": pool.Security, "image": family, "vmSize": processors,
-		}
+		entry.Fixed = fixedInScaleSet(pool)
 	}
 	return entry
+}
+
+func fixedInScaleSet(pool spec.Pool) Settings {
+	family := "a custom image"
+	if pool.Image.Publisher != "" {
+		family = pool.Image.Publisher + ":" + pool.Image.Offer
+	}
+	if pool.ImagePlan {
+		family += ":" + pool.Image.SKU + " with a plan"
+	}
+	processors := "an x64 size"
+	if pool.VMSize.Arm() {
+		processors = "an Arm64 size"
+	}
+	return Settings{
+		"spot": strconv.FormatBool(pool.Spot), "osDisk.type": pool.OSDisk.Type, "zones": fmt.Sprint(pool.Zones),
+		"security": pool.Security, "image": family, "vmSize": processors,
+	}
 }

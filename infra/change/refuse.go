@@ -1,70 +1,68 @@
 package change
 
 import (
-	"maps"
-	"slices"
 	"strconv"
 
 	"github.com/azkube/azkube/infra/spec"
 )
 
-// Consent is what the user, or the wrapper, has allowed for one update.
-type Consent struct {
-	// Replace is the name of the one master to replace.
-	Replace string
-	// Unfinished says that the last update failed.
-	Unfinished bool
-	// Drained says that a shrinking scale set's instances are drained and deleted beforehand.
-	Drained bool
-	// Undrained is allowUndrainedRemoval.
-	Undrained bool
-	// BeforeRemoval is what users of a distribution without gates run before a node goes.
-	BeforeRemoval string
+// checker refuses the changes that would break or endanger the cluster, and warns of those that do
+// less than users might expect.
+type checker struct {
+	spec.Problems
+	managed bool
+	// replaced names the one master to replace.
+	replaced string
+	request  Request
+	// undrained is allowUndrainedRemoval.
+	undrained bool
+	// beforeRemoval is what users of an external distribution run before a node goes.
+	beforeRemoval string
 }
 
-// Check refuses the changes from one record to the next that would break or endanger the cluster,
-// and warns of those that do less than users might expect.
-func Check(last, next Record, consent Consent) spec.Problems {
-	var problems spec.Problems
-	if next.Managed {
-		checkUpgrade(&problems, last, next, consent)
+func (in Input) check(next Record, pools []pool, replaced, beforeRemoval string) spec.Problems {
+	c := checker{
+		managed: next.Managed, replaced: replaced, request: in.Request,
+		undrained: in.Cluster.AllowUndrainedRemoval, beforeRemoval: beforeRemoval,
+	}
+	if last := in.Stored.Last; last != nil {
+		c.cluster(*last, next)
+	}
+	for _, pool := range pools {
+		c.pool(pool)
+	}
+	return c.Problems
+}
+
+func (c *checker) cluster(last, next Record) {
+	if c.managed {
+		c.upgrade(last, next)
 	} else {
-		checkExternalMasters(&problems, last, next, consent)
-	}
-	if last.MasterScaleSet != nil && next.MasterScaleSet != nil {
-		checkPool(&problems, "masters", *last.MasterScaleSet, *next.MasterScaleSet, false, consent)
-	}
-	for _, name := range slices.Sorted(maps.Keys(last.Pools)) {
-		if pool, kept := next.Pools[name]; kept {
-			checkPool(&problems, "pools."+name, last.Pools[name], pool, next.Managed, consent)
-		} else if !next.Managed {
-			problems.Warn("pools."+name, "", "its machines are deleted as they are. %s", consent.BeforeRemoval)
-		}
+		c.externalMasters(last, next)
 	}
 	if last.ImportedVHD != "" && next.ImportedVHD != "" && last.ImportedVHD != next.ImportedVHD {
-		problems.Add("openshift.vhdUrl", "", "a disk is imported once: set it back, and give newer machines an image")
+		c.Add("openshift.vhdUrl", "", "a disk is imported once: set it back, and give newer machines an image")
 	}
 	if last.SSHKeys != next.SSHKeys {
-		problems.Warn("ssh.publicKeys", "", "only machines made from now on get these keys; running ones keep "+
+		c.Warn("ssh.publicKeys", "", "only machines made from now on get these keys; running ones keep "+
 			"the old keys. Raise a generation to replace them")
 	}
-	return problems
 }
 
-func checkUpgrade(problems *spec.Problems, last, next Record, consent Consent) {
+func (c *checker) upgrade(last, next Record) {
+	const path = "kubernetesVersion"
 	from, to := last.KubernetesVersion, next.KubernetesVersion
 	// A master that dies amid an upgrade could otherwise never be replaced: the gates refuse to go back.
-	replacing := consent.Replace != "" && !consent.Unfinished
+	replacing := c.replaced != "" && !c.request.Unfinished
 	switch {
 	case from == to:
 	case to.Compare(from) < 0:
-		problems.Add("kubernetesVersion", to.String(), "the cluster runs %s and cannot be downgraded: set it back", from)
+		c.Add(path, to.String(), "the cluster runs %s and cannot be downgraded: set it back", from)
 	case to.Major != from.Major || to.Minor > from.Minor+1:
-		problems.Add("kubernetesVersion", to.String(), "the cluster runs %s and cannot skip a minor: upgrade to %d.%d first",
+		c.Add(path, to.String(), "the cluster runs %s and cannot skip a minor: upgrade to %d.%d first",
 			from, from.Major, from.Minor+1)
 	case replacing || len(last.Masters) != len(next.Masters) || len(reshaped(last, next)) > 0:
-		problems.Add("kubernetesVersion", to.String(), "an upgrade cannot go with a change of the masters' "+
-			"machines: apply one, then the other")
+		c.Add(path, to.String(), "an upgrade cannot go with a change of the masters' machines: apply one, then the other")
 	}
 }
 
@@ -78,56 +76,66 @@ func reshaped(last, next Record) (names []string) {
 	return names
 }
 
-func checkExternalMasters(problems *spec.Problems, last, next Record, consent Consent) {
-	if outdated := reshaped(last, next); len(outdated) > 0 && consent.Replace == "" {
-		problems.Add("masters", "", "this change needs new machines, and azkube cannot join them to this distribution. "+
+func (c *checker) externalMasters(last, next Record) {
+	if outdated := reshaped(last, next); len(outdated) > 0 && c.replaced == "" {
+		c.Add("masters", "", "this change needs new machines, and azkube cannot join them to this distribution. "+
 			"Replace one master per update: `azkube replace %[1]s`, or set masters.replace to %[1]s. %[2]s",
-			outdated[0], consent.BeforeRemoval)
+			outdated[0], c.beforeRemoval)
 	}
 	if len(next.Masters) >= len(last.Masters) {
 		return
 	}
 	count := strconv.Itoa(len(next.Masters))
 	switch {
-	case consent.Replace != "":
-		problems.Add("masters.count", count, "masters cannot be removed while one is replaced: apply one, then the other")
-	case !consent.Undrained:
-		problems.Add("masters.count", count, "this would delete live etcd members. %s Then set allowUndrainedRemoval",
-			consent.BeforeRemoval)
+	case c.replaced != "":
+		c.Add("masters.count", count, "masters cannot be removed while one is replaced: apply one, then the other")
+	case !c.undrained:
+		c.Add("masters.count", count, "this would delete live etcd members. %s Then set allowUndrainedRemoval", c.beforeRemoval)
 	}
 }
 
-func checkPool(problems *spec.Problems, path string, last, next Pool, managed bool, consent Consent) {
-	const newPool = "add a pool under another name, then remove this one"
-	if last.Kind != next.Kind {
-		problems.Add(path+".kind", next.Kind, "a pool keeps its kind: %s", newPool)
-		return
-	}
-	for _, key := range last.Fixed.differing(next.Fixed) {
-		problems.Add(path+"."+key, next.Fixed[key], "Azure cannot change this from %s in a scale set: set it back, or %s",
-			last.Fixed[key], newPool)
-	}
-	if !managed && next.Kind == spec.VMs && last.Revision != next.Revision && min(last.Count, next.Count) > 0 {
-		problems.Add(path, "", "this change would replace every machine of the pool at once: %s", newPool)
-	}
-	count := strconv.Itoa(next.Count)
+const newPoolInstead = "add a pool under another name, then remove this one"
+
+func (c *checker) pool(p pool) {
 	switch {
-	case !Shrinks(last, next):
-	case next.Kind == spec.VMs:
-		if !managed {
-			problems.Warn(path+".count", count, "the last machines are deleted as they are. %s", consent.BeforeRemoval)
+	case p.now.Kind == "":
+	case p.next.Kind == "":
+		if !c.managed {
+			c.Warn(p.path, "", "its machines are deleted as they are. %s", c.beforeRemoval)
 		}
-	case consent.Undrained || managed && consent.Drained:
-	case managed:
-		problems.Add(path+".count", count, "plain pulumi cannot choose or drain the instances that go: run `azkube up`, "+
-			"or set allowUndrainedRemoval")
-	default:
-		problems.Add(path+".count", count, "Azure would choose the instances that go. %s Then set allowUndrainedRemoval",
-			consent.BeforeRemoval)
+	case p.now.Kind != p.next.Kind:
+		c.Add(p.path+".kind", p.next.Kind, "a pool keeps its kind: %s", newPoolInstead)
+	case p.next.Kind == spec.ScaleSet:
+		c.scaleSet(p)
+	case !c.managed:
+		c.externalVMs(p)
 	}
 }
 
-// Shrinks reports whether the configuration asks for fewer nodes. Nothing else takes a node away.
-func Shrinks(last, next Pool) bool {
-	return !next.Autoscales && !last.Autoscales && next.Count < last.Count
+func (c *checker) externalVMs(p pool) {
+	if p.recorded.Kind != "" && p.recorded.Revision != p.next.Revision && min(p.recorded.Count, p.next.Count) > 0 {
+		c.Add(p.path, "", "this change would replace every machine of the pool at once: %s", newPoolInstead)
+	}
+	if p.next.Count < p.now.Count {
+		c.Warn(p.path+".count", strconv.Itoa(p.next.Count), "the last machines are deleted as they are. %s", c.beforeRemoval)
+	}
+}
+
+func (c *checker) scaleSet(p pool) {
+	for _, key := range p.now.Fixed.differing(p.next.Fixed) {
+		c.Add(p.path+"."+key, p.next.Fixed[key], "Azure cannot change this from %s in a scale set: set it back, or %s",
+			p.now.Fixed[key], newPoolInstead)
+	}
+	drains := c.managed && c.request.Drains
+	if p.target.Outdated > 0 && !drains {
+		c.Warn(p.path, "", "plain pulumi changes only the instances made from now on: run `azkube up` to roll the others")
+	}
+	path, count := p.path+".count", strconv.Itoa(p.next.Count)
+	switch {
+	case p.target.Surplus == 0 || c.undrained || drains:
+	case c.managed:
+		c.Add(path, count, "plain pulumi cannot choose or drain the instances that go: run `azkube up`, or set allowUndrainedRemoval")
+	default:
+		c.Add(path, count, "Azure would choose the instances that go. %s Then set allowUndrainedRemoval", c.beforeRemoval)
+	}
 }

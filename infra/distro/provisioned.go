@@ -1,6 +1,13 @@
 package distro
 
-import "net/netip"
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+
+	"github.com/azkube/azkube/infra/names"
+	"github.com/azkube/azkube/infra/spec"
+)
 
 // Provisioned are what Azure decided, or holds already, by the time that machines are created.
 type Provisioned struct {
@@ -15,7 +22,7 @@ type Provisioned struct {
 	BackupURL string
 }
 
-// ProvisionedNetwork describe the network, made or borrowed. The security group is always in the
+// ProvisionedNetwork describe the network, made or existing. The security group is always in the
 // cluster's own resource group.
 type ProvisionedNetwork struct {
 	SubscriptionID, ResourceGroup, VNet, NodesSubnet string
@@ -36,6 +43,39 @@ type ProvisionedAPI struct {
 	Endpoint string
 	// SANs are all of the above and the extra ones, sorted, without duplicates.
 	SANs []string
+}
+
+// NewProvisionedAPI derives the endpoint and certificate names from a load balancer's host and address.
+func NewProvisionedAPI(cluster *spec.Cluster, set names.Set, host, address string) ProvisionedAPI {
+	provisioned := ProvisionedAPI{Host: host, Address: address, UserHost: host}
+	sans := append([]string{host, address}, cluster.API.ExtraSANs...)
+	if cluster.DNS.BaseDomain != "" {
+		provisioned.UserHost = "api." + set.Zone
+		sans = append(sans, provisioned.UserHost)
+	}
+	if cluster.API.CustomEndpoint != "" {
+		provisioned.UserHost = cluster.API.CustomEndpoint
+		sans = append(sans, provisioned.UserHost)
+	}
+	slices.Sort(sans)
+	provisioned.SANs = slices.Compact(sans)
+	provisioned.Endpoint = fmt.Sprintf("https://%s:%d", provisioned.UserHost, cluster.API.Port)
+	return provisioned
+}
+
+// APIHost is the name that the API's load balancer is expected to get.
+func APIHost(cluster *spec.Cluster, set names.Set) string {
+	if cluster.API.Private() {
+		return "api." + set.Zone
+	}
+	domain := "azure.com"
+	switch cluster.Cloud {
+	case spec.GovernmentCloud:
+		domain = "usgovcloudapi.net"
+	case spec.ChinaCloud:
+		domain = "chinacloudapi.cn"
+	}
+	return fmt.Sprintf("%s.%s.cloudapp.%s", set.Public.DNSLabel, cluster.Location, domain)
 }
 
 // Machines lists the single VMs, in numeric order. Scale sets' instances are not among them.

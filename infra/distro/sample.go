@@ -1,8 +1,6 @@
 package distro
 
 import (
-	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/azkube/azkube/infra/names"
@@ -25,30 +23,12 @@ func (v ScratchSecrets) Random(name string, length int) (string, error) {
 	return v.Keep(name, strings.Repeat(spec.Digest(name), length)[:length])
 }
 
-// NewProvisionedAPI derives the endpoint and certificate names from a load balancer's host and address.
-func NewProvisionedAPI(cluster *spec.Cluster, set names.Set, host, address string) ProvisionedAPI {
-	provisioned := ProvisionedAPI{Host: host, Address: address, UserHost: host}
-	sans := append([]string{host, address}, cluster.API.ExtraSANs...)
-	if cluster.DNS.BaseDomain != "" {
-		provisioned.UserHost = "api." + set.Zone
-		sans = append(sans, provisioned.UserHost)
-	}
-	if cluster.API.CustomEndpoint != "" {
-		provisioned.UserHost = cluster.API.CustomEndpoint
-		sans = append(sans, provisioned.UserHost)
-	}
-	slices.Sort(sans)
-	provisioned.SANs = slices.Compact(sans)
-	provisioned.Endpoint = fmt.Sprintf("https://%s:%d", provisioned.UserHost, cluster.API.Port)
-	return provisioned
-}
-
 // SampleProvisioned have the shape and length of real ones, for checking boot data before Azure is asked.
 func SampleProvisioned(cluster *spec.Cluster, set names.Set) Provisioned {
 	const guid = "00000000-0000-0000-0000-00000000000"
 	host, address := set.Public.DNSLabel+"."+cluster.Location+".cloudapp.azure.invalid", "203.0.113.10"
 	if cluster.API.Private() {
-		host, address = "api."+set.Zone, cluster.Network.MastersCIDR.Addr().Next().Next().Next().Next().String()
+		host, address = APIHost(cluster, set), cluster.Network.MastersCIDR.Addr().Next().Next().Next().Next().String()
 	}
 	provisioned := Provisioned{
 		TenantID: guid + "1", SubscriptionID: guid + "2", MastersClientID: guid + "3", NodesClientID: guid + "4",
@@ -71,4 +51,12 @@ func SampleProvisioned(cluster *spec.Cluster, set names.Set) Provisioned {
 // Sample makes the distribution with a made-up suffix and secrets, for what it needs and what it renders.
 func (k Kind) Sample(cluster *spec.Cluster, history History) (Distribution, error) {
 	return k.New(Setup{Cluster: cluster, Suffix: "00000000", Secrets: ScratchSecrets{}, History: history, Sample: true})
+}
+
+// Outline makes a stack's distribution for the planner. It stores no secret, unless it needs the state's own.
+func (k Kind) Outline(setup Setup) (Distribution, error) {
+	if setup.Sample = true; !k.NeedsState {
+		setup.Secrets = ScratchSecrets{}
+	}
+	return k.New(setup)
 }

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
 
 	"github.com/azkube/azkube/infra/spec"
 )
@@ -23,6 +24,13 @@ func Steady(ctx *pulumi.Context, resource pulumi.CustomResource, value pulumi.St
 		return value
 	}
 	return resource.ID().ApplyT(func(id pulumi.ID) (string, error) { return lookup(spec.ID(id)) }).(pulumi.StringOutput)
+}
+
+// Await returns an output's text. A program decides on resources by such values, which it may not do inside an ApplyT.
+func Await(ctx *pulumi.Context, output pulumi.Output) (text string, known bool, err error) {
+	result, err := internals.UnsafeAwaitOutput(ctx.Context(), output)
+	text, _ = result.Value.(string)
+	return text, result.Known, err
 }
 
 // NameOf is a resource's name as a value that waits for the resource, and that every preview knows.

@@ -1,6 +1,10 @@
 package run
 
-import "github.com/azkube/azkube/infra/change"
+import (
+	"encoding/json"
+
+	"github.com/azkube/azkube/infra/change"
+)
 
 // Outputs are the stack's outputs. Kubeconfig and ConstellationState are secret.
 type Outputs struct {
@@ -9,7 +13,7 @@ type Outputs struct {
 	SubscriptionID     string `json:"subscriptionId"`
 	ResourceGroup      string `json:"resourceGroup"`
 	APIAddress         string `json:"apiAddress"`
-	// EgressAddress is empty in a borrowed network.
+	// EgressAddress is empty in an existing network.
 	EgressAddress string `json:"egressAddress,omitempty"`
 	// Masters are in slot order. Where they are a scale set, MasterScaleSet stands for them.
 	Masters        []Node          `json:"masters"`
@@ -54,4 +58,13 @@ type Pool struct {
 	// no roll. An instance may lack the latest model and still have it, after a change of tags or token.
 	Revision string `json:"revision,omitempty"`
 	Nodes    []Node `json:"nodes,omitempty"`
+}
+
+// Recode converts between a struct and the maps in which the engine holds it.
+func Recode(from, to any) error {
+	text, err := json.Marshal(from)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(text, to)
 }

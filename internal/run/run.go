@@ -1,8 +1,7 @@
-// Package run is the contract between the Pulumi program and the wrapper that embeds it.
+// Package run is the contract between the Pulumi program and the binary that embeds it.
 package run
 
 import (
-	"net/netip"
 	"time"
 
 	"github.com/azkube/azkube/infra/change"
@@ -12,37 +11,41 @@ import (
 // SimulatedVariable is "true" in the environment that points the plain CLI at the simulator.
 const SimulatedVariable = "AZKUBE_SIMULATED"
 
-// Request is what the wrapper knows beyond the stack file. Plain pulumi runs with the zero value.
+// SuffixResource is the logical name of the random id that makes the cluster's global names unique.
+const SuffixResource = "suffix"
+
+// UnknownSuffix stands for that id until an update has drawn it.
+const UnknownSuffix = "00000000"
+
+// Request is what the binary knows beyond the configuration. Plain pulumi runs with the zero value.
 type Request struct {
+	change.Request
 	// Dir is the folder of Pulumi.yaml. Default: the one that the engine names.
 	Dir       string
 	Simulated bool
 	// Now is the program's clock. Default: the real one.
 	Now time.Time
-	// Replace names a master, which the wrapper has found in the state, to replace in this update.
-	Replace string
-	// Unfinished says that the last update failed. A master may then be replaced amid an upgrade.
-	Unfinished bool
-	// Drained promises that the wrapper drains and deletes a shrinking scale set's instances first.
-	Drained bool
+	// Existing comes from the state, which a program cannot read. Default: the last record's machines.
+	Existing *change.Existing
 	// RenewAdmin issues a new admin certificate.
 	RenewAdmin bool
-	// BootstrapComplete and IngressIP stand in for the openshift keys, and are remembered.
+	// BootstrapComplete stands in for openshift.bootstrapComplete, and is stored.
 	BootstrapComplete bool
-	IngressIP         netip.Addr
-	// Report receives what the program would otherwise log. It is called once, unless the program
-	// fails first with a *spec.InvalidError, a *spec.UnsafeError or another error.
-	Report func(Report)
+	// Approval, if set, binds the update to a preview.
+	Approval *change.Approval
+	// Begin receives the decision before the first write to Azure, instead of the log. An error ends the update.
+	Begin func(Report) error
 	// Drift receives what differs from the configuration and is left alone by an update.
 	Drift func(spec.Problem)
 }
 
-// Report is what an update means for the cluster.
+// Report is what the program has decided.
 type Report struct {
+	change.Decision
 	// Cluster is the configuration with the stack's own defaults.
-	Cluster  *spec.Cluster
-	Plan     change.Plan
-	Warnings spec.Problems
+	Cluster *spec.Cluster
+	// Approval binds a later update to this decision.
+	Approval change.Approval
 }
 
 // SecretResource is the logical name of the Stash whose output is a kept secret, as a string.

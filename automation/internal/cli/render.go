@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"html"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/azkube/azkube/automation/internal/deploy"
@@ -43,11 +44,19 @@ func summary(result deploy.Result, done bool) string {
 	return "No changes."
 }
 
-func clusterLines(result deploy.Result) []string {
-	if result.Cluster == nil {
-		return nil
+func settingLines(result deploy.Result) (lines []string) {
+	for _, setting := range result.Settings {
+		lines = append(lines, setting.String())
 	}
-	return result.Cluster.Lines()
+	return lines
+}
+
+// planLines are the changes in the cluster's terms, and the notices that change nothing.
+func planLines(result deploy.Result) (changes, notices []string) {
+	if result.Cluster == nil {
+		return nil, nil
+	}
+	return result.Cluster.Lines(), result.Cluster.Notices
 }
 
 func detail(step engine.Step) string {
@@ -75,9 +84,15 @@ func writeSteps(w io.Writer, result deploy.Result) {
 }
 
 func writePreview(w io.Writer, result deploy.Result) {
-	if lines := clusterLines(result); lines != nil {
-		fmt.Fprintf(w, "Cluster:\n  %s\n\n", strings.Join(lines, "\n  "))
+	section := func(title string, lines []string) {
+		if len(lines) > 0 {
+			fmt.Fprintf(w, "%s:\n  %s\n\n", title, strings.Join(lines, "\n  "))
+		}
 	}
+	changes, notices := planLines(result)
+	section("Settings", settingLines(result))
+	section("Cluster", changes)
+	section("Available", notices)
 	if azureSteps(result) != nil {
 		fmt.Fprintln(w, "Resources:")
 		writeSteps(w, result)
@@ -123,25 +138,33 @@ func writeMarkdownTitle(w io.Writer, result deploy.Result) {
 	fmt.Fprintf(w, "### azkube %s of %s\n\n", kind, code(result.Stack))
 }
 
+// writeMarkdownList keeps well within a comment: GitHub refuses one of more than 65,536 characters.
+func writeMarkdownList(w io.Writer, lines []string, format func(string) string) {
+	const mostLines, longestLine = 25, 400
+	for _, line := range lines[:min(len(lines), mostLines)] {
+		if runes := []rune(line); len(runes) > longestLine {
+			line = string(runes[:longestLine]) + "..."
+		}
+		fmt.Fprintln(w, "-", format(line))
+	}
+	if len(lines) > mostLines {
+		fmt.Fprintf(w, "- and %d more\n", len(lines)-mostLines)
+	}
+}
+
 func writeMarkdown(w io.Writer, result deploy.Result) {
-	// GitHub refuses a comment of more than 65,536 characters.
-	const mostRows, mostLines, longestLine = 150, 30, 600
+	const mostRows = 120
 	writeMarkdownTitle(w, result)
 	fmt.Fprintf(w, "**%s**\n\n", summary(result, false))
-	lines := clusterLines(result)
-	for _, warning := range append(result.Warnings, result.Drift...) {
-		lines = append(lines, "Warning: "+code(fmt.Sprintf("%.300s", warning)))
+	changes, notices := planLines(result)
+	var warnings []string
+	for _, warning := range slices.Concat(result.Warnings, result.Drift) {
+		warnings = append(warnings, warning.String())
 	}
-	for i, line := range lines {
-		if i == mostLines {
-			fmt.Fprintf(w, "- and %d more\n", len(lines)-i)
-			break
-		}
-		if len(line) > longestLine && !strings.HasPrefix(line, "Warning") {
-			line = line[:longestLine] + "..."
-		}
-		fmt.Fprintln(w, "-", line)
-	}
+	// Users' text is shown as code. azkube's own lines hold only names that it has checked.
+	writeMarkdownList(w, settingLines(result), code)
+	writeMarkdownList(w, append(changes, notices...), func(line string) string { return line })
+	writeMarkdownList(w, warnings, func(line string) string { return "Warning: " + code(line) })
 	steps := azureSteps(result)
 	if steps == nil {
 		return

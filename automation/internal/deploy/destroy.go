@@ -70,7 +70,7 @@ func (s *Stack) removeServices(ctx context.Context, outputs run.Outputs) error {
 		s.Logf("Skipped removing LoadBalancer Services: the simulated machines run no Kubernetes.")
 		return nil
 	}
-	cluster, err := s.kubernetes(outputs, 0)
+	cluster, err := s.kubernetes(outputs, pools.Policy{})
 	if err == nil {
 		var removed []string
 		if removed, err = cluster.RemoveLoadBalancers(ctx, 10*time.Minute); len(removed) > 0 {

@@ -7,23 +7,20 @@ import (
 	"github.com/azkube/azkube/automation/internal/engine"
 	"github.com/azkube/azkube/automation/internal/openshift"
 	"github.com/azkube/azkube/infra/catalog"
+	"github.com/azkube/azkube/infra/change"
 	"github.com/azkube/azkube/infra/distro"
 	assets "github.com/azkube/azkube/infra/distro/openshift"
-	"github.com/azkube/azkube/infra/spec"
 	"github.com/azkube/azkube/internal/run"
 )
 
 // makeOpenShiftAssets runs the installer for a new OpenShift cluster that has only its install config.
 func (s *Stack) makeOpenShiftAssets(ctx context.Context) error {
-	if !s.hasMachines() || s.State.Find("pulumi:index:Stash", run.SecretResource(assets.AssetsSecret)).URN != "" {
+	if !s.hasMachines() || s.State.Find(stashType, run.SecretResource(assets.AssetsSecret)).URN != "" {
 		return nil
 	}
 	source, err := s.project.Source(s.Name)
 	if err != nil {
 		return err
-	}
-	if cluster, _ := spec.Decode(source); cluster.Distribution != "openshift" {
-		return nil
 	}
 	// An installed stack is asked nothing about its folder, which may be half filled.
 	history := distro.History{Now: s.options.Now(), Simulated: true, Installed: true}
@@ -48,7 +45,7 @@ func (s *Stack) makeOpenShiftAssets(ctx context.Context) error {
 // finishOpenShift runs the phases that follow a successful update, and adds theirs to its result.
 func (s *Stack) finishOpenShift(ctx context.Context, result Result) (Result, error) {
 	outputs, err := s.Outputs()
-	if err != nil || outputs.BootstrapComplete == nil {
+	if err != nil {
 		return result, err
 	}
 	if !s.hasMachines() {
@@ -58,7 +55,14 @@ func (s *Stack) finishOpenShift(ctx context.Context, result Result) (Result, err
 	_, err = openshift.Install{
 		Say: func(line string) { s.Logf("%s", line) },
 		Update: func(ctx context.Context, ingress netip.Addr) (run.Outputs, error) {
-			phase, err := s.runProgram(ctx, "up", run.Request{BootstrapComplete: true, IngressIP: ingress}, true)
+			request, err := s.newRequest(ctx)
+			if err != nil {
+				return run.Outputs{}, err
+			}
+			request.BootstrapComplete, request.IngressIP = true, ingress
+			// The phases take long, and must not apply an edit that was made meanwhile.
+			request.Approval = &change.Approval{Config: result.report.Approval.Config}
+			phase, err := s.update(ctx, request, true)
 			result.Steps, result.Outputs = append(result.Steps, phase.Steps...), phase.Outputs
 			for operation, count := range phase.Counts {
 				// What the last update left alone, an earlier one has counted.

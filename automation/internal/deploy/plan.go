@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/azkube/azkube/automation/internal/engine"
+	"github.com/azkube/azkube/infra/change"
 	"github.com/azkube/azkube/infra/spec"
 )
 
@@ -17,26 +18,17 @@ const (
 
 // SavedPlan is a reviewed preview. It holds names and digests, and no secret.
 type SavedPlan struct {
-	Format    int           `json:"azkubePlan"`
-	Stack     string        `json:"stack"`
-	Simulated bool          `json:"simulated"`
-	Config    string        `json:"configDigest"`
-	State     string        `json:"stateDigest"`
-	Steps     []engine.Step `json:"steps"`
+	Format    int    `json:"azkubePlan"`
+	Stack     string `json:"stack"`
+	Simulated bool   `json:"simulated"`
+	change.Approval
+	State string        `json:"stateDigest"`
+	Steps []engine.Step `json:"steps"`
 }
 
 // SavePlan writes a preview of this stack to a file.
 func (s *Stack) SavePlan(preview Result, path string) error {
-	loaded, err := s.Load()
-	if err != nil {
-		return err
-	}
-	plan, err := s.planFor(loaded.Cluster)
-	if err != nil {
-		return err
-	}
-	plan.Steps = preview.Steps
-	text, err := json.MarshalIndent(plan, "", "  ")
+	text, err := json.MarshalIndent(s.planOf(preview), "", "  ")
 	if err != nil {
 		return err
 	}
@@ -56,28 +48,20 @@ func ReadPlan(path string) (*SavedPlan, error) {
 	return &plan, nil
 }
 
-// planFor digests the resolved configuration, so that key files and scripts count, and spelling does not.
-func (s *Stack) planFor(cluster *spec.Cluster) (SavedPlan, error) {
-	portable := *cluster
-	// The plan may be applied in another checkout.
-	portable.OpenShift.AssetsDir = ""
-	config, err := json.Marshal(portable)
-	return SavedPlan{Format: planFormat, Stack: s.Name, Simulated: s.Simulated(), Config: spec.Digest(string(config)), State: s.State.Digest()}, err
+func (s *Stack) planOf(preview Result) SavedPlan {
+	return SavedPlan{
+		Format: planFormat, Stack: s.Name, Simulated: s.Simulated(),
+		Approval: preview.report.Approval, State: s.State.Digest(), Steps: preview.Steps,
+	}
 }
 
-const previewAgain = ": preview again, and review the new plan"
-
-func (s *Stack) checkPlanInputs(plan SavedPlan, cluster *spec.Cluster) error {
-	now, err := s.planFor(cluster)
+// checkSameStack leaves the configuration to the program, which alone sees what the engine made of it.
+func (s *Stack) checkSameStack(plan SavedPlan) error {
 	switch {
-	case err != nil:
-		return err
-	case plan.Stack != now.Stack || plan.Simulated != now.Simulated:
-		return engine.Unsafef("the plan is for stack %s (simulated: %t)%s", plan.Stack, plan.Simulated, previewAgain)
-	case plan.Config != now.Config:
-		return engine.Unsafef("the configuration has changed since the plan was saved%s", previewAgain)
-	case plan.State != now.State:
-		return engine.Unsafef("the stack's state has changed since the plan was saved%s", previewAgain)
+	case plan.Stack != s.Name || plan.Simulated != s.Simulated():
+		return engine.Classify(change.Outdated("it is for stack %s (simulated: %t)", plan.Stack, plan.Simulated))
+	case plan.State != s.State.Digest():
+		return engine.Classify(change.Outdated("the stack's state has changed since the preview"))
 	}
 	return nil
 }
@@ -90,7 +74,7 @@ func (p SavedPlan) checkSteps(preview Result) error {
 		reviewed[describe(step)] = true
 	}
 	if at := slices.IndexFunc(preview.Steps, func(step engine.Step) bool { return !reviewed[describe(step)] }); at >= 0 {
-		return engine.Unsafef("the update would now %s, which the plan does not%s", describe(preview.Steps[at]), previewAgain)
+		return engine.Classify(change.Outdated("the update would now %s, which the preview did not", describe(preview.Steps[at])))
 	}
 	return nil
 }

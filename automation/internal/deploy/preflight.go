@@ -2,31 +2,33 @@ package deploy
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/azkube/azkube/automation/internal/engine"
 	"github.com/azkube/azkube/automation/internal/preflight"
-	"github.com/azkube/azkube/infra/catalog"
-	"github.com/azkube/azkube/infra/change"
-	"github.com/azkube/azkube/infra/distro"
 )
 
 // Preflight asks whether the subscription can take the next update. A failed check is also an error.
 func (s *Stack) Preflight(ctx context.Context) (preflight.Report, error) {
-	loaded, err := s.Load()
-	if err != nil {
+	request, err := s.newRequest(ctx)
+	var update outline
+	if err == nil {
+		update, err = s.decide(ctx, request)
+	}
+	if errors.Is(err, engine.ErrInvalid) || errors.Is(err, engine.ErrUnsafe) {
 		return nil, err
 	}
-	report := s.preflight(ctx, loaded, "")
+	report := s.preflight(ctx, update, err)
 	if failed := report.With(preflight.Failed); len(failed) > 0 {
 		return report, engine.Unsafef("%d of the checks failed", len(failed))
 	}
 	return report, ctx.Err()
 }
 
-func (s *Stack) requirePreflight(ctx context.Context, loaded catalog.Loaded, replace string) error {
+func (s *Stack) requirePreflight(ctx context.Context, update outline) error {
 	s.Logf("Checking the subscription")
-	report := s.preflight(ctx, loaded, replace)
+	report := s.preflight(ctx, update, nil)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -43,37 +45,15 @@ func (s *Stack) requirePreflight(ctx context.Context, loaded catalog.Loaded, rep
 	return nil
 }
 
-func (s *Stack) preflight(ctx context.Context, loaded catalog.Loaded, replace string) preflight.Report {
+// preflight checks the login first, since that is the likely reason why an update could not be outlined.
+func (s *Stack) preflight(ctx context.Context, update outline, unknown error) preflight.Report {
 	client, err := s.azure(ctx)
 	report := preflight.Report{preflight.Credentials(ctx, client, err)}
-	if report[0].Result != preflight.Passed {
+	switch {
+	case report[0].Result != preflight.Passed:
 		return append(report, preflight.Skipped("not checked without a login")...)
+	case unknown != nil:
+		return append(report, preflight.Skipped(unknown.Error())...)
 	}
-	update, err := s.foresee(loaded, replace)
-	if err != nil {
-		return append(report, preflight.Skipped(err.Error())...)
-	}
-	return append(report, preflight.Run(ctx, client, update)...)
-}
-
-// foresee outlines the update without the engine, whose preview needs the very rights that are in question.
-func (s *Stack) foresee(loaded catalog.Loaded, replace string) (preflight.Update, error) {
-	var last *change.Record
-	if outputs, err := s.Outputs(); err == nil {
-		last = &outputs.Record
-	}
-	distribution, err := loaded.Kind.Sample(loaded.Cluster, last.History(s.options.Now(), s.Simulated()))
-	if err != nil {
-		return preflight.Update{}, err
-	}
-	_, managed := distribution.(distro.Managed)
-	needs := distribution.Needs()
-	next := change.NewRecord(loaded.Cluster, needs, managed)
-	// Only the program knows a successor's name. It is enough here that it differs.
-	for slot := 0; last != nil && slot < min(len(last.Masters), len(next.Masters)); slot++ {
-		if old := last.Masters[slot]; old.Shape == next.Masters[slot].Shape && old.Name != replace {
-			next.Masters[slot] = old
-		}
-	}
-	return preflight.Update{Cluster: loaded.Cluster, Needs: needs, Plan: change.Describe(last, next, "")}, nil
+	return append(report, preflight.Run(ctx, client, preflight.Update{Cluster: update.cluster, Needs: update.needs, Plan: update.Plan})...)
 }

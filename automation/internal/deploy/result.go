@@ -3,7 +3,6 @@ package deploy
 import (
 	"context"
 	"errors"
-	"strings"
 	"sync"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -23,19 +22,27 @@ type Result struct {
 	Simulated bool   `json:"simulated"`
 	// Cluster is the change in the cluster's terms.
 	Cluster *change.Plan `json:"cluster,omitempty"`
+	// Settings are those that differ from the last successful update's.
+	Settings []spec.SettingChange `json:"settings"`
 	engine.Changes
 	// Drift differs from the configuration, and is left alone by an update.
 	Drift    spec.Problems `json:"drift,omitempty"`
 	Warnings spec.Problems `json:"warnings,omitempty"`
-	// Leftovers are what Kubernetes made in a borrowed group, and a destroy has left there.
+	// Leftovers are what Kubernetes made in an existing group, and a destroy has left there.
 	Leftovers []azure.Resource `json:"leftovers,omitempty"`
 	// Outputs have their secrets masked.
 	Outputs map[string]any `json:"outputs"`
+
+	// report is zero unless the program has decided.
+	report run.Report
 }
 
 // NewResult is that of an operation that has done nothing yet.
 func NewResult(operation, stack string, simulated bool) Result {
-	return Result{Operation: operation, Stack: stack, Simulated: simulated, Changes: engine.NoChanges(), Outputs: map[string]any{}}
+	return Result{
+		Operation: operation, Stack: stack, Simulated: simulated,
+		Settings: []spec.SettingChange{}, Changes: engine.NoChanges(), Outputs: map[string]any{},
+	}
 }
 
 func (s *Stack) newResult(operation string) Result {
@@ -44,9 +51,15 @@ func (s *Stack) newResult(operation string) Result {
 	return result
 }
 
-// runProgram runs the program under the engine's Preview or Up. Announce prints the plan as soon as
-// the program knows it.
-func (s *Stack) runProgram(ctx context.Context, operation string, request run.Request, announce bool) (Result, error) {
+func (r *Result) add(steps ...engine.Step) {
+	for _, step := range steps {
+		r.Steps = append(r.Steps, step)
+		r.Counts[step.Op]++
+	}
+}
+
+// runProgram runs the program under the engine's Preview or Up.
+func (s *Stack) runProgram(ctx context.Context, operation string, request run.Request) (Result, error) {
 	result := s.newResult(operation)
 	if err := s.followEdits(); err != nil {
 		return result, err
@@ -57,16 +70,18 @@ func (s *Stack) runProgram(ctx context.Context, operation string, request run.Re
 	var drift spec.Problems
 	var programErr error
 	request.Dir, request.Simulated, request.Now = s.project.Dir, s.Simulated(), s.options.Now()
-	request.Report = func(made run.Report) {
+	begin := request.Begin
+	request.Begin = func(made run.Report) error {
 		for _, warning := range made.Warnings {
 			s.Warn(warning.String())
 		}
-		if lines := made.Plan.Lines(); announce && lines != nil {
-			s.Logf("%s", strings.Join(lines, "\n"))
-		}
 		mutex.Lock()
-		defer mutex.Unlock()
 		report = made
+		mutex.Unlock()
+		if begin == nil {
+			return nil
+		}
+		return begin(made)
 	}
 	request.Drift = func(problem spec.Problem) {
 		s.Warn(problem.String())
@@ -91,7 +106,8 @@ func (s *Stack) runProgram(ctx context.Context, operation string, request run.Re
 	defer mutex.Unlock()
 	result.Changes, result.Drift, result.Warnings, result.Outputs = changes, drift, report.Warnings, s.OutputValues(false)
 	if report.Cluster != nil {
-		result.Cluster = &report.Plan
+		result.report, result.Cluster = report, &report.Plan
+		result.Settings = append(result.Settings, report.Settings...)
 	}
 	if errors.Is(err, engine.ErrProgram) && programErr != nil && ctx.Err() == nil {
 		err = engine.Classify(programErr)

@@ -5,7 +5,6 @@ package deploy
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -130,10 +129,7 @@ func (s *Stack) Load() (catalog.Loaded, error) {
 	if err != nil {
 		return catalog.Loaded{}, err
 	}
-	var last *change.Record
-	if outputs, err := s.Outputs(); err == nil {
-		last = &outputs.Record
-	}
+	last := s.lastRecord()
 	loaded, err := catalog.LoadAfter(source, last.History(s.options.Now(), s.Simulated()), last)
 	return loaded, engine.Classify(err)
 }
@@ -144,10 +140,7 @@ func (s *Stack) Outputs() (outputs run.Outputs, err error) {
 	if values["record"] == nil {
 		return outputs, fmt.Errorf("stack %s has no outputs until `azkube up` has succeeded%s", s.Name, s.simulateHint())
 	}
-	text, err := json.Marshal(values)
-	if err == nil {
-		err = json.Unmarshal(text, &outputs)
-	}
+	err = run.Recode(values, &outputs)
 	return outputs, err
 }
 

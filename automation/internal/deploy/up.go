@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	"github.com/azkube/azkube/automation/internal/engine"
-	"github.com/azkube/azkube/infra/catalog"
-	"github.com/azkube/azkube/infra/spec"
 	"github.com/azkube/azkube/internal/run"
 )
 
@@ -27,44 +25,148 @@ type UpOptions struct {
 
 // Preview says what Up would do.
 func (s *Stack) Preview(ctx context.Context) (Result, error) {
-	loaded, err := s.Load()
+	request, err := s.newRequest(ctx)
+	if err == nil {
+		err = s.refuseForeign()
+	}
 	if err != nil {
 		return s.newResult("preview"), err
 	}
-	return s.preview(ctx, loaded.Cluster, run.Request{Drained: true})
+	return s.preview(ctx, request)
 }
 
-func (s *Stack) preview(ctx context.Context, cluster *spec.Cluster, request run.Request) (Result, error) {
-	result, err := s.runProgram(ctx, "preview", request, false)
+func (s *Stack) preview(ctx context.Context, request run.Request) (Result, error) {
+	result, err := s.runProgram(ctx, "preview", request)
 	if err == nil {
-		err = s.previewPools(ctx, cluster, &result)
+		result.add(instanceSteps(result.report, *request.Existing)...)
 	}
 	return result, err
 }
 
 // Up makes the cluster what the configuration says.
 func (s *Stack) Up(ctx context.Context, options UpOptions) (Result, error) {
-	request := run.Request{Drained: true, Replace: options.Replace, RenewAdmin: options.RenewAdmin}
-	if err := s.makeOpenShiftAssets(ctx); err != nil {
+	hooks := s.hooks()
+	if err := hooks.before(ctx); err != nil {
 		return s.newResult("up"), err
 	}
-	loaded, preview, err := s.review(ctx, &request, options)
-	if err == nil {
-		err = s.preparePools(ctx, loaded.Cluster, preview)
-	}
+	request, err := s.check(ctx, options)
 	if err != nil {
-		preview.Operation = "up"
-		return preview, err
+		return s.newResult("up"), err
 	}
-	result, err := s.runProgram(ctx, "up", request, options.Confirm == nil)
-	s.warnOfFailedNetwork()
-	if err == nil {
-		err = s.rollPools(ctx, loaded.Cluster, preview, &result)
+	failed := neverJoinedSteps(*request.Existing)
+	announce := options.Confirm == nil
+	// The program refuses by itself before it writes, so a preview runs only if somebody, or something, acts on it.
+	if options.Confirm != nil || options.Plan != nil || failed != nil {
+		preview, err := s.review(ctx, &request, options)
+		if err == nil && failed != nil {
+			s.announce(preview.report, announce)
+			announce = false
+			err = s.deleteNeverJoined(ctx, &request)
+		}
+		if err != nil {
+			preview.Operation = "up"
+			return preview, err
+		}
 	}
+	result, err := s.update(ctx, request, announce)
+	result.add(failed...)
 	if err != nil {
 		return result, err
 	}
-	return s.finishOpenShift(ctx, result)
+	return hooks.after(ctx, result)
+}
+
+// announce prints the plan for somebody who has not been asked.
+func (s *Stack) announce(report run.Report, wanted bool) {
+	if lines := slices.Concat(report.Lines(), report.Plan.Notices); wanted && len(lines) > 0 {
+		s.Logf("%s", strings.Join(lines, "\n"))
+	}
+}
+
+// check is all that may refuse an update without the engine.
+func (s *Stack) check(ctx context.Context, options UpOptions) (request run.Request, err error) {
+	if request, err = s.newRequest(ctx); err != nil {
+		return request, err
+	}
+	if err := s.refusePending(ctx); err != nil {
+		return request, err
+	}
+	if err := s.refuseForeign(); err != nil {
+		return request, err
+	}
+	request.Replace, request.RenewAdmin = options.Replace, options.RenewAdmin
+	if options.Replace != "" {
+		if request.Unfinished, err = s.checkReplacement(ctx, options.Replace); err != nil {
+			return request, err
+		}
+	}
+	outline, err := s.decide(ctx, request)
+	if err != nil {
+		return request, err
+	}
+	// The certificate that is about to be renewed may be what keeps the API from answering.
+	if !options.RenewAdmin {
+		if err := s.requireDrains(ctx, outline); err != nil {
+			return request, err
+		}
+	}
+	if !s.options.Simulate && !options.SkipPreflight {
+		err = s.requirePreflight(ctx, outline)
+	}
+	return request, err
+}
+
+// review previews the update, and binds the request to that preview.
+func (s *Stack) review(ctx context.Context, request *run.Request, options UpOptions) (Result, error) {
+	if plan := options.Plan; plan != nil {
+		if err := s.checkSameStack(*plan); err != nil {
+			return s.newResult("preview"), err
+		}
+		request.Approval = &plan.Approval
+	}
+	preview, err := s.preview(ctx, *request)
+	if err == nil && options.Plan != nil {
+		err = options.Plan.checkSteps(preview)
+	}
+	request.Approval = &preview.report.Approval
+	if err != nil || options.Confirm == nil {
+		return preview, err
+	}
+	shown := s.planOf(preview)
+	if err := options.Confirm(preview); err != nil {
+		return preview, err
+	}
+	// A person may have taken hours.
+	if err := s.Reload(ctx); err != nil {
+		return preview, err
+	}
+	if err := s.checkSameStack(shown); err != nil {
+		return preview, err
+	}
+	if request.Existing, err = s.existing(ctx, preview.report.Next.Managed); err != nil {
+		return preview, err
+	}
+	now, err := s.decide(ctx, *request)
+	if err != nil {
+		return preview, err
+	}
+	return preview, engine.Classify(request.Approval.CheckDeletions(now.Plan))
+}
+
+// update runs the engine, and then does what the program has decided for the scale sets.
+func (s *Stack) update(ctx context.Context, request run.Request, announce bool) (Result, error) {
+	request.Begin = func(report run.Report) error {
+		s.announce(report, announce)
+		// The engine holds the stack's lock by now.
+		return s.pruneGates(ctx, report.Plan)
+	}
+	result, err := s.runProgram(ctx, "up", request)
+	s.warnOfFailedNetwork()
+	if err != nil {
+		return result, err
+	}
+	err = s.settleScaleSets(ctx, &result)
+	return result, err
 }
 
 // warnOfFailedNetwork names what no update sends again: a refresh makes the engine forget the failure,
@@ -77,52 +179,6 @@ func (s *Stack) warnOfFailedNetwork() {
 	}
 }
 
-// review is all that may refuse an update before its first write. The program refuses by itself before
-// it changes a resource, so a preview is run only if somebody, or something, acts on it.
-func (s *Stack) review(ctx context.Context, request *run.Request, options UpOptions) (loaded catalog.Loaded, preview Result, err error) {
-	preview = s.newResult("preview")
-	if loaded, err = s.Load(); err != nil {
-		return loaded, preview, err
-	}
-	if err := s.refusePending(ctx); err != nil {
-		return loaded, preview, err
-	}
-	if options.Plan != nil {
-		if err := s.checkPlanInputs(*options.Plan, loaded.Cluster); err != nil {
-			return loaded, preview, err
-		}
-	}
-	if options.Replace != "" {
-		if request.Unfinished, err = s.checkReplacement(ctx, options.Replace); err != nil {
-			return loaded, preview, err
-		}
-	}
-	if !s.options.Simulate && !options.SkipPreflight {
-		if err := s.requirePreflight(ctx, loaded, options.Replace); err != nil {
-			return loaded, preview, err
-		}
-	}
-	if options.Confirm == nil && options.Plan == nil && options.Replace == "" {
-		if prepares, err := s.poolsNeedPreparing(ctx, loaded.Cluster); err != nil || !prepares {
-			return loaded, preview, err
-		}
-	}
-	if preview, err = s.preview(ctx, loaded.Cluster, *request); err != nil {
-		return loaded, preview, err
-	}
-	if options.Plan != nil {
-		if err := options.Plan.checkSteps(preview); err != nil {
-			return loaded, preview, err
-		}
-	}
-	if options.Confirm != nil {
-		err = options.Confirm(preview)
-	}
-	return loaded, preview, err
-}
-
-const vmType = engine.AzurePrefix + "compute:VirtualMachine"
-
 // checkReplacement finds the master among the recorded ones, or those of an unfinished roll.
 func (s *Stack) checkReplacement(ctx context.Context, name string) (unfinished bool, err error) {
 	outputs, err := s.Outputs()
@@ -130,10 +186,8 @@ func (s *Stack) checkReplacement(ctx context.Context, name string) (unfinished b
 		return false, engine.Invalidf("%w", err)
 	}
 	masters := outputs.Record.MasterNames()
-	for _, resource := range s.State.Resources {
-		if resource.Type == vmType && resource.Parent.Type() == "azkube:index:MasterSet" {
-			masters = append(masters, resource.URN.Name())
-		}
+	for _, master := range s.masterVMs() {
+		masters = append(masters, master.URN.Name())
 	}
 	if slices.Sort(masters); !slices.Contains(masters, name) {
 		return false, engine.Invalidf("%q is none of the masters (%s). To replace workers, raise their pool's generation",

@@ -1,0 +1,137 @@
+package deploy
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+
+	"github.com/azkube/azkube/automation/internal/engine"
+	"github.com/azkube/azkube/infra/catalog"
+	"github.com/azkube/azkube/infra/change"
+	"github.com/azkube/azkube/infra/distro"
+	"github.com/azkube/azkube/infra/spec"
+	"github.com/azkube/azkube/internal/run"
+)
+
+const (
+	stashType    = "pulumi:index:Stash"
+	randomIDType = "random:index/randomId:RandomId"
+)
+
+// outline is a decision made without the engine. It refuses before anything has run, and tells preflight
+// what to ask. What an update then does is the program's decision.
+type outline struct {
+	change.Decision
+	cluster *spec.Cluster
+	needs   distro.Needs
+}
+
+// newRequest checks the configuration, and gathers what the program cannot find out by itself.
+func (s *Stack) newRequest(ctx context.Context) (request run.Request, err error) {
+	stack, err := s.stored(ctx)
+	if err != nil {
+		return request, err
+	}
+	loaded, err := stack.Load()
+	if err != nil {
+		return request, engine.Classify(err)
+	}
+	request.Drains = true
+	if stack.Last != nil && stack.Last.Settings == nil {
+		request.LastSettings = s.lastSettings(ctx, stack)
+	}
+	request.Existing, err = s.existing(ctx, loaded.Kind.Managed)
+	return request, err
+}
+
+// stored offers the state as the program will find it.
+func (s *Stack) stored(ctx context.Context) (catalog.Stack, error) {
+	source, err := s.project.Source(s.Name)
+	stack := catalog.Stack{
+		Source: source, Last: s.lastRecord(), Now: s.options.Now(), Simulated: s.Simulated(), Secrets: keptSecrets{distro.ScratchSecrets{}, s},
+		Keep: func(name, fresh string) (string, error) { return cmp.Or(s.stash(name), fresh), nil },
+		Suffix: func() (string, error) {
+			suffix, _ := s.State.Find(randomIDType, run.SuffixResource).Outputs["hex"].(string)
+			return cmp.Or(suffix, run.UnknownSuffix), nil
+		},
+	}
+	// Only the program learns which subscription its provider uses, and holds the stack to it.
+	var fixed change.Settings
+	_ = json.Unmarshal([]byte(s.stash(change.FixedName)), &fixed) // A new stack has none.
+	stack.Subscription = fixed[spec.SubscriptionKey]
+	return stack, err
+}
+
+func (s *Stack) decide(ctx context.Context, request run.Request) (outline, error) {
+	stack, err := s.stored(ctx)
+	if err != nil {
+		return outline{}, err
+	}
+	loaded, err := stack.Load()
+	if err != nil {
+		return outline{}, engine.Classify(err)
+	}
+	loaded, input, err := stack.Open(loaded)
+	if err != nil {
+		return outline{}, engine.Classify(err)
+	}
+	input.Request, input.Existing, input.Stored.Slots = request.Request, *request.Existing, map[int]string{}
+	for index := range loaded.Cluster.Masters.Count {
+		if text := s.stash(change.SlotName(index)); text != "" {
+			input.Stored.Slots[index] = text
+		}
+	}
+	decision, err := change.Decide(input)
+	return outline{decision, loaded.Cluster, input.Distribution.Needs()}, engine.Classify(err)
+}
+
+// lastRecord is nil until an update has succeeded.
+func (s *Stack) lastRecord() (last *change.Record) {
+	if run.Recode(s.OutputValues(false)["record"], &last) != nil {
+		return nil
+	}
+	return last
+}
+
+// stash is empty for a name that the state lacks.
+func (s *Stack) stash(name string) string {
+	text, _ := engine.Plain(s.State.Find(stashType, name).Outputs, true)["output"].(string)
+	return text
+}
+
+// keptSecrets reads the state's secrets, and stores none.
+type keptSecrets struct {
+	distro.ScratchSecrets
+	stack *Stack
+}
+
+func (k keptSecrets) Keep(name, fresh string) (string, error) {
+	return cmp.Or(k.stack.stash(run.SecretResource(name)), fresh), nil
+}
+
+// lastSettings asks the backend's history for what a record of the first release lacks. Without an
+// answer the preview only leaves the old values out.
+func (s *Stack) lastSettings(ctx context.Context, stack catalog.Stack) spec.Values {
+	printed, err := s.Run(ctx, "stack", "history", "--json", "--page-size=50")
+	var history []struct {
+		Kind, Result string
+		Config       map[string]struct{ Value string }
+	}
+	if err != nil || json.Unmarshal([]byte(printed), &history) != nil {
+		return nil
+	}
+	for _, update := range history {
+		if update.Kind != "update" || update.Result != "succeeded" {
+			continue
+		}
+		stack.Source = spec.Source{Stack: stack.Source.Stack, Dir: stack.Source.Dir, Values: map[string]string{}}
+		for key, setting := range update.Config {
+			stack.Source.Values[key] = setting.Value
+		}
+		if loaded, err := stack.Load(); err == nil {
+			return loaded.Cluster.Values()
+		}
+		break
+	}
+	return nil
+}

@@ -1,0 +1,91 @@
+package deploy
+
+import (
+	"cmp"
+	"context"
+	"path"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
+
+	"github.com/azkube/azkube/automation/internal/azure"
+	"github.com/azkube/azkube/automation/internal/engine"
+	"github.com/azkube/azkube/automation/internal/pools"
+	"github.com/azkube/azkube/infra/change"
+	"github.com/azkube/azkube/internal/run"
+)
+
+const (
+	vmType       = engine.AzurePrefix + "compute:VirtualMachine"
+	scaleSetType = engine.AzurePrefix + "compute:VirtualMachineScaleSet"
+)
+
+// existing goes by the state, which holds exactly what the engine may delete, also after a failure.
+// Only a managed distribution's instances are azkube's to list.
+func (s *Stack) existing(ctx context.Context, managed bool) (*change.Existing, error) {
+	existing := &change.Existing{ScaleSets: map[string]change.ScaleSet{}}
+	for _, resource := range s.State.Azure() {
+		switch resource.Type {
+		case vmType:
+			vm, err := existingVM(resource)
+			if err != nil {
+				return nil, err
+			}
+			existing.VMs = append(existing.VMs, vm)
+		case scaleSetType:
+			set, err := s.existingScaleSet(ctx, resource, managed)
+			if azure.IsNotFound(err) {
+				continue // The engine makes it again.
+			} else if err != nil {
+				return nil, err
+			}
+			existing.ScaleSets[path.Base(string(resource.ID))] = set
+		}
+	}
+	return existing, nil
+}
+
+func existingVM(resource apitype.ResourceV3) (change.VM, error) {
+	var inputs struct {
+		StorageProfile struct {
+			DataDisks []struct{ DeleteOption string }
+		}
+	}
+	vm := change.VM{Name: resource.URN.Name(), Owner: resource.Parent.Name()}
+	err := run.Recode(engine.Plain(resource.Inputs, false), &inputs)
+	for _, disk := range inputs.StorageProfile.DataDisks {
+		// The others are volumes that Kubernetes attached, and outlive the machine.
+		if disk.DeleteOption == "Delete" {
+			vm.DataDisks++
+		}
+	}
+	return vm, err
+}
+
+func (s *Stack) existingScaleSet(ctx context.Context, resource apitype.ResourceV3, managed bool) (set change.ScaleSet, err error) {
+	if err := run.Recode(engine.Plain(resource.Inputs, true), &set.Model); err != nil {
+		return set, err
+	}
+	client, err := s.azure(ctx)
+	if err != nil {
+		return set, err
+	}
+	live, err := pools.Inspect(ctx, client, string(resource.ID), false)
+	if err != nil {
+		return set, err
+	}
+	set.SetSize(live.Capacity, live.ReturnTo)
+	if managed {
+		name := path.Base(string(resource.ID))
+		set.Older, set.NeverJoined = instances(name, live.Instances), instances(name, live.NeverJoined)
+	}
+	return set, nil
+}
+
+func instances(scaleSet string, from []azure.Instance) (to []change.Instance) {
+	for _, instance := range from {
+		// Azure may never have got as far as naming its host.
+		node := cmp.Or(instance.Node, scaleSet+"_"+instance.ID)
+		to = append(to, change.Instance{Number: instance.ID, Node: node, UpdateTags: instance.UpdateTags})
+	}
+	return to
+}

@@ -1,0 +1,29 @@
+package deploy
+
+import (
+	"context"
+
+	"github.com/azkube/azkube/infra/spec"
+)
+
+// hooks are a distribution's own work before and after the engine's update.
+type hooks struct {
+	before func(context.Context) error
+	after  func(context.Context, Result) (Result, error)
+}
+
+func (s *Stack) hooks() hooks {
+	byDistribution := map[string]hooks{
+		"openshift": {s.makeOpenShiftAssets, s.finishOpenShift},
+	}
+	// The update reports what is wrong with the configuration.
+	source, _ := s.project.Source(s.Name)
+	cluster, _ := spec.Decode(source)
+	if own, has := byDistribution[cluster.Distribution]; has {
+		return own
+	}
+	return hooks{
+		before: func(context.Context) error { return nil },
+		after:  func(_ context.Context, result Result) (Result, error) { return result, nil },
+	}
+}

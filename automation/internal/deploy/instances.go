@@ -1,0 +1,69 @@
+package deploy
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/azkube/azkube/automation/internal/engine"
+	"github.com/azkube/azkube/infra/change"
+	"github.com/azkube/azkube/internal/run"
+)
+
+// instanceSteps are those of a preview that the engine cannot see.
+func instanceSteps(report run.Report, existing change.Existing) []engine.Step {
+	steps := neverJoinedSteps(existing)
+	if !report.Next.Managed {
+		return steps
+	}
+	for _, name := range slices.Sorted(maps.Keys(report.ScaleSets)) {
+		target := report.ScaleSets[name]
+		_, outdated := existing.ScaleSets[name].Outdated(report.Next.Pools[target.Pool].Revision)
+		for _, node := range outdated {
+			steps = append(steps, engine.Step{Op: "replace", Type: instanceType, Name: node})
+		}
+		// Which instances go is chosen at the last moment, by the state of their nodes.
+		unnamed := target.Surplus - len(outdated)
+		for i := range unnamed {
+			steps = append(steps, engine.Step{Op: "delete", Type: instanceType, Name: fmt.Sprintf("%s (%d of %d)", name, i+1, unnamed)})
+		}
+	}
+	return steps
+}
+
+func neverJoinedSteps(existing change.Existing) (steps []engine.Step) {
+	for _, name := range slices.Sorted(maps.Keys(existing.ScaleSets)) {
+		for _, instance := range existing.ScaleSets[name].NeverJoined {
+			steps = append(steps, engine.Step{Op: "delete", Type: instanceType, Name: name + "_" + instance.Number})
+		}
+	}
+	return steps
+}
+
+// deleteNeverJoined comes before the engine, which must see the gap to fill it: the last gate waits for a full pool.
+func (s *Stack) deleteNeverJoined(ctx context.Context, request *run.Request) error {
+	if err := s.CheckLock(ctx); err != nil {
+		return err
+	}
+	client, err := s.azure(ctx)
+	if err != nil {
+		return err
+	}
+	for name, set := range request.Existing.ScaleSets {
+		var numbers []string
+		for _, instance := range set.NeverJoined {
+			numbers = append(numbers, instance.Number)
+		}
+		if numbers == nil {
+			continue
+		}
+		s.Logf("Deleting the instances of %s that never joined: %s", name, strings.Join(numbers, ", "))
+		if err := client.DeleteInstances(ctx, string(s.State.Find(scaleSetType, name).ID), numbers); err != nil {
+			return err
+		}
+	}
+	request.Existing, err = s.existing(ctx, true)
+	return err
+}

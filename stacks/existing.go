@@ -1,0 +1,135 @@
+package stacks
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"strings"
+	"time"
+
+	"github.com/pulumi/pulumi-azure-native-sdk/authorization/v2"
+	"github.com/pulumi/pulumi-azure-native-sdk/managedidentity/v2"
+	"github.com/pulumi/pulumi-azure-native-sdk/network/v2"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/azkube/azkube/infra/distro"
+	"github.com/azkube/azkube/infra/spec"
+	"github.com/azkube/azkube/internal/native"
+)
+
+// lookup reads what the cluster uses and does not own. None of it enters the state, so no destroy can reach it.
+type lookup struct {
+	ctx      *pulumi.Context
+	cluster  *spec.Cluster
+	found    distro.Provisioned
+	problems spec.Problems
+}
+
+func lookUpExisting(ctx *pulumi.Context, cluster *spec.Cluster) (found distro.Provisioned, warnings spec.Problems, err error) {
+	client, err := authorization.GetClientConfig(ctx)
+	if err != nil {
+		return found, nil, fmt.Errorf("signing in to Azure (run `az login`, or set the ARM_ variables): %w", err)
+	}
+	l := lookup{ctx: ctx, cluster: cluster, problems: cluster.CheckSubscription(client.SubscriptionId)}
+	l.found.TenantID, l.found.SubscriptionID = client.TenantId, client.SubscriptionId
+	subnets := &l.found.Network
+	subnets.MastersCIDR, subnets.NodesCIDR = cluster.Network.MastersCIDR, cluster.Network.NodesCIDR
+	if l.problems == nil {
+		if err := l.all(); err != nil {
+			return found, nil, err
+		}
+	}
+	if len(l.problems.Errors()) == 0 && cluster.Network.IsExisting() {
+		l.problems = append(l.problems, cluster.CheckSubnets(subnets.MastersCIDR, subnets.NodesCIDR)...)
+	}
+	if errs := l.problems.Errors(); len(errs) > 0 {
+		return found, nil, &spec.InvalidError{Problems: errs}
+	}
+	return l.found, l.problems, nil
+}
+
+func (l *lookup) all() error {
+	cluster, subnets := l.cluster, l.cluster.Network.Existing
+	group := ""
+	if cluster.ResourceGroup.Existing {
+		group = cluster.GroupName()
+	}
+	for _, existing := range []struct {
+		path, value string
+		lookUp      func(spec.ID) error
+	}{
+		{"resourceGroup.name", group, func(spec.ID) error { return native.LookupResourceGroup(l.ctx, group) }},
+		{"identity.mastersId", cluster.Identity.MastersID, l.identityInto(&l.found.MastersClientID)},
+		{"identity.nodesId", cluster.Identity.NodesID, l.identityInto(&l.found.NodesClientID)},
+		{"network.existing.mastersSubnetId", subnets.MastersSubnetID, l.subnetInto(&l.found.Network.MastersCIDR)},
+		{"network.existing.nodesSubnetId", subnets.NodesSubnetID, l.subnetInto(&l.found.Network.NodesCIDR)},
+		{"backup.storageAccountId", cluster.Backup.StorageAccountID, l.signBackupURL},
+		{"dns.resourceGroup", cluster.DNS.ResourceGroup, l.zone},
+	} {
+		if existing.value == "" {
+			continue
+		}
+		if err := existing.lookUp(spec.ID(existing.value)); native.IsNotFound(err) {
+			l.problems.Add(existing.path, existing.value, "Azure finds nothing there: correct it, or create it first")
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *lookup) zone(spec.ID) error {
+	dns := l.cluster.DNS
+	_, err := network.LookupZone(l.ctx, &network.LookupZoneArgs{ResourceGroupName: dns.ResourceGroup, ZoneName: dns.BaseDomain})
+	return err
+}
+
+func (l *lookup) identityInto(clientID *string) func(spec.ID) error {
+	return func(id spec.ID) error {
+		identity, err := managedidentity.LookupUserAssignedIdentity(l.ctx,
+			&managedidentity.LookupUserAssignedIdentityArgs{ResourceGroupName: id.Group(), ResourceName: id.Name()})
+		*clientID = native.Deref(identity).ClientId
+		return err
+	}
+}
+
+func (l *lookup) subnetInto(cidr *netip.Prefix) func(spec.ID) error {
+	return func(id spec.ID) error {
+		vnet, err := network.LookupVirtualNetwork(l.ctx,
+			&network.LookupVirtualNetworkArgs{ResourceGroupName: id.Group(), VirtualNetworkName: id.Name()})
+		if err != nil {
+			return err
+		}
+		subnet, err := network.LookupSubnet(l.ctx,
+			&network.LookupSubnetArgs{ResourceGroupName: id.Group(), VirtualNetworkName: id.Name(), SubnetName: id.Child()})
+		if err != nil {
+			return err
+		}
+		*cidr = netip.Prefix{}
+		for _, text := range append(subnet.AddressPrefixes, native.Deref(subnet.AddressPrefix)) {
+			if prefix, _ := netip.ParsePrefix(text); prefix.Addr().Is4() {
+				*cidr = cmp.Or(*cidr, prefix)
+			}
+		}
+		const path = "network.existing"
+		switch location := native.Deref(vnet.Location); {
+		case !strings.EqualFold(strings.ReplaceAll(location, " ", ""), l.cluster.Location):
+			l.problems.Add(path, string(id), "is in %s: choose a subnet in %s", location, l.cluster.Location)
+		case !cidr.IsValid():
+			l.problems.Add(path, string(id), "has no IPv4 range: choose another subnet")
+		case subnet.NatGateway == nil && subnet.RouteTable == nil:
+			l.problems.Warn(path, id.Child(), "has neither a NAT gateway nor a route table, "+
+				"so nodes may not reach packages, images or Azure's API")
+		}
+		return nil
+	}
+}
+
+// signBackupURL lets the masters add snapshots, and neither read nor overwrite one. Its expiry is
+// fixed, so that every run gives the same URL; rotating the account's key withdraws it.
+func (l *lookup) signBackupURL(id spec.ID) (err error) {
+	expiry := time.Date(2099, time.January, 1, 0, 0, 0, 0, time.UTC)
+	grant := native.Grant{Container: l.cluster.Backup.Container, Permissions: "c", Expiry: expiry}
+	l.found.BackupURL, err = native.Account{Group: id.Group(), Name: id.Name()}.SignedURL(l.ctx, grant)
+	return err
+}

@@ -1,0 +1,132 @@
+package stacks
+
+import (
+	"fmt"
+
+	"github.com/pulumi/pulumi-random/sdk/v4/go/random"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/azkube/azkube/components"
+	"github.com/azkube/azkube/infra/change"
+	"github.com/azkube/azkube/infra/distro"
+	"github.com/azkube/azkube/infra/spec"
+)
+
+// masters are single VMs, or else a scale set. Only a managed distribution has the rest.
+type masters struct {
+	set      *components.MasterSet
+	scaleSet *components.NodePool
+	// epoch changes with the expected nodes. Every machine waits for it.
+	epoch *random.RandomId
+	// beforeWorkers is the gate after which workers start to join.
+	beforeWorkers []pulumi.Resource
+}
+
+func newMasters(s site) (m masters, err error) {
+	boot, err := s.plan.distribution.MasterBoot(s.provisioned.Provisioned)
+	if err != nil {
+		return m, err
+	}
+	if managed, is := s.plan.distribution.(distro.Managed); is {
+		return newManagedMasters(s, managed, boot)
+	}
+	setup, err := s.withBoot(mastersSetup(s), "masters", "masters", boot)
+	if err != nil {
+		return m, err
+	}
+	if next := s.plan.Next.MasterScaleSet; next != nil {
+		m.scaleSet, err = newScaleSet(s, change.MastersAsPool(s.plan.cluster.Masters), next.Name, setup)
+	} else {
+		m.set, err = newMasterSet(s, components.MasterSetArgs{Setup: setup}, "")
+	}
+	return m, err
+}
+
+func mastersSetup(s site) components.Setup {
+	subnetID := s.base.network.mastersSubnetID
+	if s.plan.cluster.SharedSubnet() {
+		subnetID = s.base.network.nodesSubnetID
+	}
+	setup := s.setup(subnetID, s.plan.needs.Masters, s.base.identities.masters)
+	setup.BackendPoolIDs = s.base.endpoint.backendPoolIDs
+	return setup
+}
+
+func newMasterSet(s site, args components.MasterSetArgs, availabilitySet string) (*components.MasterSet, error) {
+	args.Placement = s.placement
+	for index, slot := range s.plan.Slots {
+		args.Masters = append(args.Masters, components.Master{
+			Name: s.plan.Next.Masters[index].Name, Machine: s.machine(slot.Shape), AvailabilitySet: availabilitySet, Rebuilds: slot.Rebuilds,
+		})
+	}
+	return components.NewMasterSet(s.ctx, s.plan.needs.Names.Masters, args, s.options...)
+}
+
+func newManagedMasters(s site, managed distro.Managed, boot distro.Boot) (m masters, err error) {
+	name, values := s.plan.needs.Names.Masters, s.provisioned.Provisioned
+	// A reverted change comes back to the nodes that were expected before, but never to an old epoch. So the
+	// last gate runs again, and removes the nodes that joined meanwhile before their machines are deleted.
+	keepers := pulumi.StringMap{"roster": pulumi.String(spec.Digest(fmt.Sprint(expectedNodes(s.plan))))}
+	if m.epoch, err = random.NewRandomId(s.ctx, "roster-epoch", &random.RandomIdArgs{ByteLength: pulumi.Int(8), Keepers: keepers}); err != nil {
+		return m, err
+	}
+
+	args := components.MasterSetArgs{Setup: mastersSetup(s), Join: func(member components.Member) (components.Script, error) {
+		return script(managed.MemberGate(values, distro.Member(member)))
+	}}
+	args.After, args.CustomData = append(args.After, m.epoch), s.provisioned.unknownIfGuessed(boot.CustomData)
+	// An availability set is tied to the hardware of its first VM, which another size may not fit.
+	shape := change.PoolShape(change.MastersAsPool(s.plan.cluster.Masters))
+	if m.set, err = newMasterSet(s, args, name+"-"+shape.Digest()[:6]); err != nil {
+		return m, err
+	}
+
+	gate := components.Gate{Name: name + "-configure", After: m.set.Gates, Epoch: s.provisioned.unknownIfGuessed("")}
+	if gate.Script, err = script(managed.ConfigureGate(values, s.plan.Addons)); err != nil {
+		return m, err
+	}
+	if s.plan.last == nil {
+		// All else in a new cluster starts once its first master runs: a worker tries until its token is there.
+		gate.After = gate.After[:1]
+		m.beforeWorkers = gate.After
+	}
+	configure, err := m.set.AddGate(gate)
+	if s.plan.last != nil {
+		// In a running one, workers must never be ahead of a master.
+		m.beforeWorkers = []pulumi.Resource{configure}
+	}
+	return m, err
+}
+
+// newLastGate runs after every other change, and so before the engine deletes any machine.
+func newLastGate(s site, m masters) (err error) {
+	managed, is := s.plan.distribution.(distro.Managed)
+	if !is {
+		return nil
+	}
+	gate := components.Gate{Name: s.plan.needs.Names.Masters + "-settle", Epoch: m.epoch.Hex, After: s.registered()}
+	if gate.Script, err = script(managed.SettleGate(s.provisioned.Provisioned, expectedNodes(s.plan))); err != nil {
+		return err
+	}
+	_, err = m.set.AddGate(gate)
+	return err
+}
+
+func expectedNodes(p plan) (expected distro.ExpectedNodes) {
+	expected.Masters = p.Next.MasterNames()
+	for _, name := range p.cluster.PoolNames() {
+		pool, entry := p.cluster.Pools[name], p.Next.Pools[name]
+		expected.Workers = append(expected.Workers, entry.VMs...)
+		if pool.Kind != spec.ScaleSet {
+			continue
+		}
+		set := distro.ExpectedScaleSet{Pool: name, Prefix: entry.Name + "-", AtLeast: pool.Count}
+		if pool.Spot {
+			set.AtLeast = 0
+		} else if pool.Autoscales() {
+			set.AtLeast = pool.Autoscaling.Min
+		}
+		expected.ScaleSets = append(expected.ScaleSets, set)
+	}
+	return expected
+}

@@ -1,0 +1,71 @@
+package stacks
+
+import (
+	"github.com/azkube/azkube/components"
+	"github.com/azkube/azkube/infra/change"
+	"github.com/azkube/azkube/infra/distro"
+	"github.com/azkube/azkube/infra/names"
+	"github.com/azkube/azkube/infra/spec"
+)
+
+func newPools(s site, m masters) (map[string]*components.NodePool, error) {
+	pools := map[string]*components.NodePool{}
+	for _, name := range s.plan.cluster.PoolNames() {
+		// While a bootstrap node exists, the record holds no pools.
+		next, due := s.plan.Next.Pools[name]
+		if !due {
+			continue
+		}
+		setup, err := poolSetup(s, m, name)
+		if err != nil {
+			return nil, err
+		}
+		if pool := s.plan.cluster.Pools[name]; pool.Kind == spec.ScaleSet {
+			pools[name], err = newScaleSet(s, pool, next.Name, setup)
+		} else {
+			pools[name], err = newVMs(s, pool, next, setup)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return pools, nil
+}
+
+func poolSetup(s site, m masters, name string) (components.Setup, error) {
+	setup := s.setup(s.base.network.nodesSubnetID, s.plan.needs.Pools[name], s.base.identities.nodes)
+	if m.epoch != nil {
+		setup.After = append(setup.After, m.epoch)
+	}
+	boot, err := s.plan.distribution.PoolBoot(name, s.provisioned.Provisioned)
+	if err != nil {
+		return setup, err
+	}
+	setup, err = s.withBoot(setup, name, s.plan.Next.Pools[name].Revision, boot)
+	if setup.Extension != nil {
+		setup.Extension.After = m.beforeWorkers
+	}
+	return setup, err
+}
+
+func newScaleSet(s site, pool spec.Pool, name string, setup components.Setup) (*components.NodePool, error) {
+	target := s.plan.ScaleSets[name]
+	if target.SizeTag != "" {
+		setup.MachineTags = distro.MergeTags(setup.MachineTags, map[string]string{names.SizeTag: target.SizeTag})
+	}
+	return components.NewNodePool(s.ctx, name, components.NodePoolArgs{
+		Placement: s.placement, Machine: s.machine(change.PoolShape(pool)), Setup: setup, Count: pool.Count,
+		Keep: &components.Range{Min: target.AtLeast, Max: target.AtMost}, SelfManaged: s.plan.needs.SelfManagedScaleSets,
+	}, s.options...)
+}
+
+func newVMs(s site, pool spec.Pool, next change.Pool, setup components.Setup) (*components.NodePool, error) {
+	vms := &components.SingleVMs{Names: next.VMs, AvailabilitySet: next.Name}
+	if s.plan.Next.Managed {
+		// During a roll the old and the new machines together may exceed what one set holds.
+		vms.AvailabilitySet += "-" + next.Revision[:6]
+	}
+	return components.NewNodePool(s.ctx, next.Name, components.NodePoolArgs{
+		Placement: s.placement, Machine: s.machine(change.PoolShape(pool)), Setup: setup, VMs: vms,
+	}, s.options...)
+}
