@@ -28,7 +28,7 @@ func LoadAfter(source spec.Source, history distro.History, last *change.Record) 
 	// One distribution's defaults and history would only confuse another's checks.
 	cluster, problems := spec.Decode(source)
 	const path = "azkube:distribution"
-	if len(problems) == 0 {
+	if len(problems.Errors()) == 0 {
 		problems = change.CheckFixed(change.Settings{path: last.Distribution}, change.Settings{path: cmp.Or(cluster.Distribution, defaultKind)}, true)
 		if problems != nil {
 			return Loaded{}, &spec.UnsafeError{Problems: problems}
@@ -43,7 +43,7 @@ func Load(source spec.Source, history distro.History, defaults *spec.Defaults) (
 	cluster, problems := spec.Decode(source)
 	if cluster.Distribution == "" && slices.ContainsFunc(problems, func(p spec.Problem) bool { return p.Path == "azkube:distribution" }) {
 		// Checked as another distribution, correct keys would be reported too.
-		return Loaded{}, &spec.InvalidError{Problems: problems}
+		return Loaded{Warnings: problems.Warnings()}, &spec.InvalidError{Problems: problems.Errors()}
 	}
 	cluster.Distribution = cmp.Or(cluster.Distribution, defaultKind)
 	kind := kinds()[cluster.Distribution]
@@ -64,9 +64,9 @@ func Load(source spec.Source, history distro.History, defaults *spec.Defaults) (
 		}
 		problems = append(problems, found...)
 	}
-	problems = cluster.AsWritten(problems)
+	problems = source.Locate(cluster.AsWritten(problems))
 	if errs := problems.Errors(); len(errs) > 0 {
-		return Loaded{}, &spec.InvalidError{Problems: errs}
+		return Loaded{Warnings: problems.Warnings()}, &spec.InvalidError{Problems: errs}
 	}
 	return Loaded{Cluster: cluster, Kind: kind, Defaults: kind.Profile.Defaults, Warnings: problems}, nil
 }

@@ -1,86 +1,71 @@
 package spec
 
 import (
-	"cmp"
 	"encoding"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"net/netip"
 	"reflect"
+	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
 
-// Decode reads the keys that the user set. A key that cannot be read is reported and left unset.
+// Decode reads the keys that the user set. A key that cannot be read is reported and left unset. Some
+// of the problems may be warnings.
 func Decode(source Source) (*Cluster, Problems) {
-	typed := decoder{given: map[string]bool{}, problems: slices.Clone(source.Text.problems)}
-	typed.config(source.Text.config, &Cluster{})
-
-	nodes := map[string]yaml.Node{}
-	for key, value := range source.Values {
-		nodes[key] = yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value}
-	}
 	cluster := &Cluster{given: map[string]bool{}}
-	engine := decoder{given: cluster.given}
-	engine.config(nodes, cluster)
-	return cluster, typed.problems.Merge(engine.problems)
-}
-
-// Keys lists the top-level keys that azkube reads.
-func Keys() []string {
-	keys := []string{LocationKey, CloudKey, SubscriptionKey}
-	for _, name := range sortedKeys(fieldsOf(reflect.TypeFor[File]())) {
-		keys = append(keys, namespace+name)
+	engine := decoder{given: cluster.given, project: source.Text.project}
+	for _, key := range sortedKeys(source.Values) {
+		engine.key(key, textNode(source.Values[key]), cluster)
 	}
-	return keys
+	typed := slices.Concat(source.Shared.check(), source.Text.check(), source.droppedWarnings(), source.UnresolvedWarning())
+	return cluster, source.Locate(typed.Merge(engine.problems))
 }
 
 type decoder struct {
+	// project is the namespace of the keys that were typed without one.
+	project  string
 	given    map[string]bool
 	problems Problems
 }
 
-func (d *decoder) config(config map[string]yaml.Node, into *Cluster) {
-	fields := fieldsOf(reflect.TypeFor[File]())
-	for _, key := range sortedKeys(config) {
-		node := config[key]
-		owner, name, qualified := strings.Cut(key, ":")
-		if !qualified { // The engine gives such a key to the project.
-			owner, name = "azkube", key
-		}
-		field, exists := fields[name]
-		switch {
-		case key == LocationKey:
-			into.Location = strings.ToLower(strings.Join(strings.Fields(node.Value), ""))
-		case key == CloudKey:
-			into.Cloud = strings.ToLower(strings.TrimSpace(node.Value))
-		case owner == "azkube" && exists:
-			d.value(name, &node, reflect.ValueOf(&into.File).Elem().FieldByIndex(field.Index), field)
-		case owner == "azure-native" && slices.Contains(strings.Fields(providerKeys), name), owner == "pulumi", owner == "random":
-		default:
-			d.problems = append(d.problems, Problem{Path: owner + ":" + name, Remedy: unknownKey(owner+":"+name, Keys())})
-		}
+func (d *decoder) key(key string, node *yaml.Node, into *Cluster) {
+	name, ours := strings.CutPrefix(key, namespace)
+	field, known := fieldsOf(reflect.TypeFor[File]())[name]
+	switch {
+	case key == LocationKey:
+		into.Location = strings.ToLower(strings.Join(strings.Fields(node.Value), ""))
+	case key == CloudKey:
+		into.Cloud = strings.ToLower(strings.TrimSpace(node.Value))
+	case key == SubscriptionKey:
+	case ours && known:
+		d.value(name, node, reflect.ValueOf(&into.File).Elem().FieldByIndex(field.Index), field)
+	default:
+		d.strayKey(key)
 	}
 }
 
-// The provider's own settings, which azkube passes on unread.
-const providerKeys = `auxiliaryTenantIds clientCertificatePassword clientCertificatePath clientId clientSecret
-	disableInstanceDiscovery disablePulumiPartnerId metadataHost msiEndpoint oidcRequestToken oidcRequestUrl oidcToken
-	oidcTokenFilePath partnerId subscriptionId tenantId useMsi useOidc`
+// isData reports whether a setting's text is passed on as it is, where a name would be trimmed.
+func isData(field reflect.StructField) bool { return field.Name == "Args" || field.Name == "Tags" }
 
 func (d *decoder) value(path string, node *yaml.Node, into reflect.Value, field reflect.StructField) {
-	if node.Kind == yaml.AliasNode {
-		node = node.Alias
-	}
-	if isEmpty(node) {
-		return
-	}
+	data := isData(field) && into.Kind() == reflect.String
 	var err error
 	switch {
+	case hasNoValue(node):
+		return
+	case data:
+		err = d.data(path, node, into)
+	// No ranges would let anyone in, so an empty one does not pass for that.
+	case isEmpty(node) && into.Type() == reflect.TypeFor[[]netip.Prefix]():
+		err = errors.New("is empty: write an IPv4 range, or remove the key")
+	case isEmpty(node):
+		return
 	case isScalar(into.Type()):
 		err = readScalar(node, into, strings.Fields(field.Tag.Get("choice")))
 	case into.Kind() == reflect.Slice:
@@ -89,17 +74,50 @@ func (d *decoder) value(path string, node *yaml.Node, into reflect.Value, field 
 		err = d.mapping(path, unpack(node, "{"), into, field)
 	}
 	if err != nil {
-		d.problems.Add(path, node.Value, "%v", err)
+		d.problems.Add(path, quotable(node), "%v", err)
 		return
 	}
 	d.given[path] = !into.IsZero()
 }
 
+// quotable is the value that a message may show.
+func quotable(node *yaml.Node) string {
+	if strings.Contains(node.Value, "PRIVATE KEY") {
+		return ""
+	}
+	return node.Value
+}
+
+func (d *decoder) data(path string, node *yaml.Node, into reflect.Value) error {
+	if err := checkText(node); err != nil {
+		return err
+	}
+	if node.Value != strings.TrimSpace(node.Value) {
+		d.problems.Warn(path, node.Value, "the spaces or line ends around it are kept. Earlier releases dropped them, "+
+			"so a running cluster changes, and its pool rolls for an argument: remove them unless they are meant")
+	} else if inCurlyQuotes(node.Value) {
+		d.problems.Warn(path, node.Value, "the curly quotes become part of the value: write plain ones unless they are meant")
+	}
+	into.SetString(node.Value)
+	return nil
+}
+
+// JSON holds these as they are, where YAML needs an escape.
+var unprintable = regexp.MustCompile(`[\x{7f}-\x{9f}\x{fffe}\x{ffff}]`)
+
 // unpack parses the JSON in which the engine passes a list or a map.
 func unpack(node *yaml.Node, opening string) *yaml.Node {
+	if node.Kind != yaml.ScalarNode || !strings.HasPrefix(node.Value, opening) {
+		return node
+	}
+	text := node.Value
+	if json.Valid([]byte(text)) {
+		text = unprintable.ReplaceAllStringFunc(text, func(r string) string { return fmt.Sprintf(`\u%04x`, []rune(r)[0]) })
+	}
 	var document yaml.Node
-	if node.Kind != yaml.ScalarNode || !strings.HasPrefix(node.Value, opening) ||
-		yaml.Unmarshal([]byte(node.Value), &document) != nil || checkMaps(&document) != nil {
+	// With nothing to spare it takes no aliases, which the file's limit has not counted.
+	var check nodeChecker
+	if yaml.Unmarshal([]byte(text), &document) != nil || check.node(document.Content[0], 0, false) != nil {
 		return node
 	}
 	return document.Content[0]
@@ -113,52 +131,98 @@ func (d *decoder) list(path string, node *yaml.Node, into reflect.Value, field r
 	if len(items) > maxEntries {
 		return fmt.Errorf("a list may have %d items at most", maxEntries)
 	}
+	if isData(field) && len(strings.Fields(node.Value)) > 1 {
+		d.problems.Warn(path, node.Value, `is passed as one argument: write a list, such as [-a, -b], or ["-a -b"] for one`)
+	}
+	// A public key's comment is free text, and its own check finds the rest.
+	isName := !isData(field) && field.Name != "PublicKeys"
+	// Empty items are dropped, unless that would leave nothing or they are ranges.
+	needsValue := !isData(field) && (into.Type().Elem() == reflect.TypeFor[netip.Prefix]() ||
+		!slices.ContainsFunc(items, func(item *yaml.Node) bool { return !isEmpty(follow(item)) }))
 	for i, item := range items {
+		item = follow(item)
 		at, element := fmt.Sprintf("%s[%d]", path, i), reflect.New(into.Type().Elem()).Elem()
-		d.value(at, item, element, field)
+		switch {
+		case needsValue && isEmpty(item):
+			d.problems.Add(at, "", "is empty: write a value, or remove the item")
+		case isName && looksLikeAList(item.Value, item == node):
+			d.problems.Add(at, item.Value, `looks like a list: write its items as in [a, b], or one "- item" to a line`)
+		default:
+			d.value(at, item, element, field)
+		}
 		// An argument keeps its place even when it is empty.
-		if _, read := d.given[at]; read || field.Name == "Args" {
+		if _, read := d.given[at]; read || isData(field) {
 			into.Set(reflect.Append(into, element))
 		}
 	}
 	return nil
 }
 
+var severalItems = regexp.MustCompile(`[^\s,;]@[^\s,;]+[\s,;].*[^\s,;]@|\s-\s.*@|[,;]\s*$`)
+
+// looksLikeAList finds several items in one. Only inside a list may a name hold a comma, as "Doe, Jo" does.
+func looksLikeAList(text string, alone bool) bool {
+	if text = strings.TrimSpace(text); strings.HasPrefix(text, "{") {
+		return false
+	}
+	return severalItems.MatchString(text) ||
+		alone && (strings.ContainsAny(text, ",;\n") || strings.HasPrefix(text, "-") || strings.HasPrefix(text, "["))
+}
+
 func (d *decoder) mapping(path string, node *yaml.Node, into reflect.Value, field reflect.StructField) error {
+	if isSecret(node) {
+		return errSecret
+	}
 	if node.Kind != yaml.MappingNode {
-		return errors.New("write keys with values here, such as {key: value}")
+		return errors.New("write keys with values here, such as {key: value}" + causeIn(node.Value))
 	}
-	var entries map[string]yaml.Node
-	if err := node.Decode(&entries); err != nil {
-		return err
-	}
+	pairs := pairsOf(node)
+	slices.SortFunc(pairs, func(a, b pair) int { return strings.Compare(a.key.Value, b.key.Value) })
 	if into.Kind() == reflect.Map {
 		into.Set(reflect.MakeMap(into.Type()))
-		if field.Name == "Pools" && len(entries) > maxPools {
-			return fmt.Errorf("a cluster may have %d pools, and this has %d", maxPools, len(entries))
+		if field.Name == "Pools" && len(pairs) > maxPools {
+			return fmt.Errorf("a cluster may have %d pools, and this has %d", maxPools, len(pairs))
 		}
+		for _, pair := range pairs {
+			d.mapEntry(Join(path, pair.key.Value), pair, into, field)
+		}
+		return nil
 	}
-	for _, key := range sortedKeys(entries) {
-		entry := entries[key]
-		if into.Kind() == reflect.Map {
-			element := reflect.New(into.Type().Elem()).Elem()
-			d.value(Join(path, key), &entry, element, field)
-			into.SetMapIndex(reflect.ValueOf(key), element)
-		} else if fields := fieldsOf(into.Type()); fields[key].Index != nil {
-			d.value(Join(path, key), &entry, into.FieldByIndex(fields[key].Index), fields[key])
+	fields := fieldsOf(into.Type())
+	for _, pair := range pairs {
+		key := pair.key.Value
+		if field, known := fields[key]; known {
+			d.value(Join(path, key), pair.value, into.FieldByIndex(field.Index), field)
 		} else {
-			d.problems.Add(Join(path, key), "", "%s", unknownKey(key, sortedKeys(fields)))
+			d.problems.Add(Join(path, key), "", "%s", unknownKey(key, sortedKeys(fields), homesOf(key)))
 		}
 	}
 	return nil
 }
 
-// Join extends a path as `pulumi config set --path` spells it.
-func Join(path, key string) string {
-	if key == "" || strings.ContainsAny(key, `.[]" `) {
-		return fmt.Sprintf("%s[%q]", path, key)
+// mapEntry reads a key that the user named, such as a tag's or a pool's.
+func (d *decoder) mapEntry(path string, entry pair, into reflect.Value, field reflect.StructField) {
+	key, element := entry.key.Value, reflect.New(into.Type().Elem()).Elem()
+	name, rest, joined := strings.Cut(strings.Replace(key, "=", ":", 1), ":")
+	lacksValue := hasNoValue(entry.value)
+	switch {
+	case rewritten(entry.key) || hasNoValue(entry.key):
+		d.problems.Add(path, "", "Pulumi would change the key %s: quote it", key)
+		return
+	// Inside a tag's name such a character may be meant.
+	case hiddenCharacter(key) != "" && (lacksValue || !isData(field) || key != strings.TrimSpace(key)):
+		d.problems.Add(path, "", "%s", hiddenCharacter(key))
+		return
+	case lacksValue && joined:
+		d.problems.Add(path, "", `is a key without a value: write %s: %s, or give it "" if it is meant to be empty`,
+			strings.TrimSpace(name), strings.TrimSpace(rest))
+		return
+	case lacksValue && entry.value.Value == "" && element.Kind() == reflect.String:
+		d.problems.Warn(path, "", `has no value: quote one that holds a comma or starts with #, or write "" for an empty one`)
 	}
-	return path + "." + key
+	d.given[path] = false
+	d.value(path, entry.value, element, field)
+	into.SetMapIndex(reflect.ValueOf(key), element)
 }
 
 func isScalar(t reflect.Type) bool {
@@ -174,60 +238,6 @@ func fieldsOf(t reflect.Type) map[string]reflect.StructField {
 		}
 	}
 	return fields
-}
-
-func readScalar(node *yaml.Node, into reflect.Value, choices []string) (err error) {
-	if node.Kind == yaml.MappingNode && len(node.Content) == 2 && node.Content[0].Value == "secure" {
-		return errors.New("no azkube setting is secret, and validate could not read it: set it without --secret")
-	}
-	if node.Kind != yaml.ScalarNode {
-		return errors.New("write a single value here; quote it if it holds a colon or starts with a bracket")
-	}
-	text := strings.TrimSpace(node.Value)
-	switch target := into.Addr().Interface().(type) {
-	case *bool:
-		word, known := choose(text, []string{"true", "false"})
-		if *target = word == "true"; !known {
-			return errors.New("write true or false")
-		}
-	case *int:
-		if *target, err = strconv.Atoi(text); err != nil || strconv.Itoa(*target) != text || *target < 0 || *target > 1e9 {
-			*target = 0
-			return errors.New("write a whole number from 0 to 1000000000, without leading zeros")
-		}
-	case *string:
-		word, known := choose(text, choices)
-		switch {
-		case len(choices) > 0 && !known:
-			return errors.New("choose one of " + strings.Join(choices, ", "))
-		case rewritten(node):
-			return errors.New("Pulumi would change this value: quote it") //nolint:staticcheck // A name.
-		case strings.ContainsRune(text, 0):
-			return errors.New("remove the NUL character")
-		}
-		*target = word
-	case *netip.Prefix:
-		*target, err = parseRange(text)
-	case *netip.Addr:
-		if *target, err = netip.ParseAddr(text); !target.Is4() {
-			*target, err = netip.Addr{}, errors.New("write an IPv4 address")
-		}
-	case encoding.TextUnmarshaler:
-		err = target.UnmarshalText([]byte(text))
-	}
-	return err
-}
-
-func parseRange(text string) (netip.Prefix, error) {
-	address, bits, _ := strings.Cut(text, "/")
-	prefix, err := netip.ParsePrefix(address + "/" + cmp.Or(bits, "32"))
-	switch {
-	case err != nil || !prefix.Addr().Is4():
-		return netip.Prefix{}, errors.New("write an IPv4 range, such as 10.0.0.0/16")
-	case prefix != prefix.Masked():
-		return netip.Prefix{}, fmt.Errorf("a range starts at its first address: write %s", prefix.Masked())
-	}
-	return prefix, nil
 }
 
 func sortedKeys[V any](entries map[string]V) []string { return slices.Sorted(maps.Keys(entries)) }

@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/ProtonMail/go-crypto/openpgp"
 	"golang.org/x/crypto/ssh"
@@ -48,8 +47,8 @@ func ReadText(path string, limit int) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if !utf8.Valid(content) || strings.ContainsRune(string(content), 0) {
-		return "", fmt.Errorf("%s is not UTF-8 text: save it as that", path)
+	if cause := notText(string(content)); cause != "" {
+		return "", fmt.Errorf("%s is not UTF-8 text: line %s", path, cause)
 	}
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content)), nil
 }

@@ -2,10 +2,9 @@ package spec
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/agnivade/levenshtein"
 )
 
 // Problem is one thing wrong with a configuration.
@@ -17,18 +16,27 @@ type Problem struct {
 	Remedy string `json:"remedy"`
 	// Warning marks a problem that does not stop a run.
 	Warning bool `json:"warning,omitempty"`
+	// File and Line say where the key is set, if a file sets it.
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
 }
 
 func (p Problem) String() string {
-	if p.Value == "" {
-		return p.Path + ": " + p.Remedy
-	}
 	const longest = 200
-	value := p.Value
-	if len(value) > longest {
-		value = value[:longest] + "..."
+	shorten := func(text string) string {
+		if len(text) <= longest {
+			return text
+		}
+		return strings.ToValidUTF8(text[:longest], "") + "..."
 	}
-	return fmt.Sprintf("%s: %q: %s", p.Path, value, p.Remedy)
+	text := p.Path + ": " + p.Remedy
+	if p.Value != "" {
+		text = fmt.Sprintf("%s: %q: %s", p.Path, shorten(p.Value), p.Remedy)
+	}
+	if p.File == "" {
+		return text
+	}
+	return fmt.Sprintf("%s (%s, line %d)", text, filepath.Base(p.File), p.Line)
 }
 
 // Problems collects everything that is wrong, so that one run reports it all.
@@ -45,13 +53,16 @@ func (p *Problems) Warn(path, value, remedy string, args ...any) {
 	(*p)[len(*p)-1].Warning = true
 }
 
-// Merge adds the problems of the paths that have no error yet.
+// Merge adds the problems of the paths that have no error yet, and none twice.
 func (p Problems) Merge(more Problems) Problems {
-	reported := map[string]bool{}
-	for _, problem := range p.Errors() {
-		reported[problem.Path] = true
+	refused, said := map[string]bool{}, map[[2]string]bool{}
+	for _, problem := range p {
+		refused[problem.Path] = refused[problem.Path] || !problem.Warning
+		said[[2]string{problem.Path, problem.Remedy}] = true
 	}
-	return append(p, slices.DeleteFunc(more, func(problem Problem) bool { return reported[problem.Path] })...)
+	return append(p, slices.DeleteFunc(more, func(problem Problem) bool {
+		return refused[problem.Path] || said[[2]string{problem.Path, problem.Remedy}]
+	})...)
 }
 
 // Errors leaves out the warnings.
@@ -82,11 +93,3 @@ func (e *InvalidError) Error() string { return "invalid configuration:\n" + e.Pr
 type UnsafeError struct{ Problems Problems }
 
 func (e *UnsafeError) Error() string { return "refused as unsafe:\n" + e.Problems.String() }
-
-// Nearest returns the known word that is closest to a mistyped one.
-func Nearest(word string, known []string) string {
-	// Distance costs the product of the lengths, and no key is this long.
-	word = strings.ToLower(word[:min(len(word), 64)])
-	distance := func(candidate string) int { return levenshtein.ComputeDistance(word, strings.ToLower(candidate)) }
-	return slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
-}

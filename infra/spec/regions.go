@@ -53,7 +53,7 @@ func (c *checker) region() {
 	case c.Location == "":
 		add(LocationKey, "", "is required: name an Azure region, such as westeurope")
 	case !slices.Contains(regions(), c.Location):
-		add(LocationKey, c.Location, "is no Azure region that azkube knows: did you mean "+Nearest(c.Location, regions())+"?")
+		add(LocationKey, c.Location, "is no Azure region that azkube knows"+Suggest(c.Location, regions()))
 	case cloud != c.Cloud:
 		add(CloudKey, c.Cloud, "set it to "+cloud+", the cloud of "+c.Location)
 	}

@@ -46,11 +46,18 @@ func (v Version) Compare(other Version) int {
 // Duration is a time span written with its unit.
 type Duration time.Duration
 
-// UnmarshalText reads a positive span such as 45m.
+var daysPattern = regexp.MustCompile(`^(\d{1,4}(?:\.\d+)?)d(\d.*)?$`)
+
+// UnmarshalText reads a positive span such as 45m, 1d or 1d12h.
 func (d *Duration) UnmarshalText(text []byte) error {
-	parsed, err := time.ParseDuration(strings.ToLower(string(text)))
+	span := strings.ToLower(string(text))
+	if days := daysPattern.FindStringSubmatch(span); days != nil {
+		count, _ := strconv.ParseFloat(days[1], 64) // The pattern has matched a number.
+		span = time.Duration(count*float64(24*time.Hour)).Round(time.Second).String() + days[2]
+	}
+	parsed, err := time.ParseDuration(span)
 	if err != nil || parsed <= 0 {
-		return errors.New("write a time with its unit, such as 45m or 2h")
+		return errors.New("write a time with its unit, such as 45m, 2h or 1d")
 	}
 	*d = Duration(parsed)
 	return nil
@@ -100,8 +107,10 @@ type Image struct{ Publisher, Offer, SKU, Version, ID string }
 
 var (
 	imageURN = regexp.MustCompile(`^([\w.-]+):([\w.-]+):([\w.-]+):((?i:latest)|\d+\.\d+\.\d+)$`)
-	imageID  = regexp.MustCompile(`(?i)^/(subscriptions/[0-9a-f-]{36}/resourceGroups/[^/]+/providers/Microsoft\.Compute/` +
-		`(images/[^/]+|galleries/[^/]+/images/[^/]+(/versions/[^/]+)?)|(Community|Shared)Galleries/[^/]+/images/[^/]+(/versions/[^/]+)?)$`)
+	imageID  = regexp.MustCompile(strings.ReplaceAll(
+		`(?i)^/(subscriptions/`+guid+`/resourceGroups/`+groupName+`/providers/Microsoft\.Compute/`+
+			`(images/NAME|galleries/NAME/images/NAME(/versions/NAME)?)|`+
+			`(Community|Shared)Galleries/NAME/images/NAME(/versions/NAME)?)$`, "NAME", `[\w.-]+`))
 )
 
 // UnmarshalText reads a URN or an id.

@@ -1,138 +1,129 @@
 package spec
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"io"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
 
-const (
-	// MaxFileBytes bounds a stack file.
-	MaxFileBytes = 1 << 20
-	// YAML's check for repeated keys costs the square of a map's size.
-	maxEntries = 1000
-	namespace  = "azkube:"
-)
-
-// Source is a stack's configuration before it is decoded.
+// Source is a stack's effective configuration before it is decoded.
 type Source struct {
 	Stack string
 	// Dir is the folder of Pulumi.yaml, where relative paths start.
 	Dir string
 	// Values are what the engine hands to a program: text, or JSON for a list or a map.
 	Values map[string]string
-	// Text is the stack file, if there is one. It shows what the engine hides or rewrites.
-	Text Text
+	// Text is the stack file, if there is one, and Shared is Pulumi.yaml. They show what the engine
+	// hides or rewrites.
+	Text, Shared Text
+	// Unresolved names the stack's environments, if Values lack what they set.
+	Unresolved []string
+	// Imported lists the keys of Values to which an environment has added.
+	Imported []string
 }
 
-// Text is a stack file as it was typed.
-type Text struct {
-	config   map[string]yaml.Node
-	problems Problems
-}
-
-// ParseText fails for a file that the engine must not be given. Lesser problems wait for Decode, so
-// that one run reports them with the rest.
-func ParseText(name string, content []byte) (Text, error) {
-	fail := func(err error) (Text, error) {
-		return Text{}, &InvalidError{Problems{{Path: name, Remedy: strings.TrimPrefix(err.Error(), "yaml: ")}}}
-	}
-	if len(content) > MaxFileBytes {
-		return fail(errors.New("a stack file may have 1 MiB at most"))
-	}
-	var document, second yaml.Node
-	decoder := yaml.NewDecoder(bytes.NewReader(content))
-	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-		return Text{}, nil
-	} else if err != nil {
-		return fail(fmt.Errorf("%w%s", err, PasteHint(string(content))))
-	}
-	if err := decoder.Decode(&second); !errors.Is(err, io.EOF) && (err != nil || !isEmpty(second.Content[0])) {
-		return fail(errors.New("Pulumi reads only the first YAML document: remove the --- line between the two")) //nolint:staticcheck // A name.
-	}
-	if err := checkMaps(&document); err != nil {
-		return fail(err)
-	}
-	var top map[string]yaml.Node
-	var text Text
-	if err := document.Decode(&top); err != nil {
-		return fail(fmt.Errorf("write the settings as keys below config: (%w)", err))
-	}
-	if config := top["config"]; !isEmpty(&config) {
-		if err := config.Decode(&text.config); err != nil {
-			return fail(fmt.Errorf("write the settings as keys below config: (%w)", err))
-		}
-	}
-	known := []string{"config", "secretsprovider", "encryptedkey", "encryptionsalt", "environment"}
-	for _, key := range sortedKeys(top) {
-		if strings.Contains(key, ":") {
-			text.problems = append(text.problems, Problem{Path: key, Remedy: "Pulumi ignores it here: indent it below config:"})
-		} else if !slices.Contains(known, key) {
-			text.problems = append(text.problems, Problem{Path: key, Remedy: unknownKey(key, known)})
-		}
-	}
-	return text, nil
-}
-
-func checkMaps(node *yaml.Node) error {
-	if node.Kind == yaml.MappingNode {
-		if len(node.Content) > 2*maxEntries {
-			return fmt.Errorf("line %d: a map may have %d keys at most", node.Line, maxEntries)
-		}
-		for pair := range slices.Chunk(node.Content, 2) {
-			if key := pair[0]; rewritten(key) || key.Tag == "!!null" {
-				return fmt.Errorf("line %d: Pulumi would change the key %s: quote it", key.Line, key.Value)
-			}
-		}
-	}
-	for _, child := range node.Content {
-		if err := checkMaps(child); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// rewritten reports whether the engine would turn a scalar into other text, as it does 1.30 and 007.
-func rewritten(node *yaml.Node) bool {
-	switch node.Tag {
-	case "!!int":
-		number, err := strconv.ParseInt(node.Value, 10, 53)
-		return err != nil || strconv.FormatInt(number, 10) != node.Value
-	case "!!float":
-		number, err := strconv.ParseFloat(node.Value, 64)
-		return err != nil || fmt.Sprint(number) != node.Value
-	case "!!bool":
-		return node.Value != strings.ToLower(node.Value)
-	}
-	return node.Tag == "!!timestamp"
-}
-
-func isEmpty(node *yaml.Node) bool {
-	return node.IsZero() || node.Kind == yaml.ScalarNode && (node.Tag == "!!null" || strings.TrimSpace(node.Value) == "")
-}
-
-func unknownKey(key string, known []string) string {
-	return "unknown key: did you mean " + Nearest(key, known) + "?"
-}
-
-// PasteHint adds to a syntax error what copying or an editor may have left, since a parser names no cause.
-func PasteHint(text string) string {
-	for index, line := range strings.Split(text, "\n") {
-		switch start := strings.TrimLeft(line, " "); {
-		case strings.Contains(line, "\u00a0"):
-			return fmt.Sprintf(". Line %d has a no-break space: retype it", index+1)
-		case strings.HasPrefix(start, "\t"):
-			return fmt.Sprintf(". Line %d is indented with a tab, which YAML does not allow", index+1)
-		case strings.HasPrefix(start, "```"):
-			return fmt.Sprintf(". Line %d is a Markdown fence: remove it", index+1)
-		}
+// Origin names the file that sets a path such as azkube:masters.count, or gives FromEnvironment. It is
+// empty if neither can have.
+func (s Source) Origin(path string) string {
+	switch {
+	case s.Text.has(path):
+		return s.Text.Path
+	case slices.ContainsFunc(s.Imported, func(key string) bool { return within(path, key) }):
+		return FromEnvironment
+	case s.shares(path):
+		return s.Shared.Path
 	}
 	return ""
 }
+
+// shares reports whether Pulumi.yaml sets a path under a key that the stack file leaves alone.
+func (s Source) shares(path string) bool {
+	return s.Shared.has(path) && slices.ContainsFunc(s.Shared.entries, func(shared configKey) bool {
+		return (within(path, shared.path) || within(shared.path, path)) && !s.Text.has(shared.path)
+	})
+}
+
+// Locate gives each problem the file and line that set its key, or the nearest key above it.
+func (s Source) Locate(problems Problems) Problems {
+	for i := range problems {
+		problem := &problems[i]
+		for path := problem.Path; path != "" && problem.File == ""; path = parent(path) {
+			if s.Text.has(path) {
+				s.Text.locate(problem, path)
+			} else if s.shares(path) {
+				s.Shared.locate(problem, path)
+			}
+		}
+	}
+	return problems
+}
+
+// UnresolvedWarning names the environments whose settings are missing, if there are any.
+func (s Source) UnresolvedWarning() Problems {
+	if len(s.Unresolved) == 0 {
+		return nil
+	}
+	return s.Locate(Problems{{Path: environmentKey, Value: strings.Join(s.Unresolved, ", "), Warning: true,
+		Remedy: "only the stack's real backend can open these, so what they set is left out here"}})
+}
+
+// droppedWarnings name the shared settings that are lost: Pulumi takes a key whole from one file.
+func (s Source) droppedWarnings() (problems Problems) {
+	const mostNamed = 10
+	for _, shared := range s.Shared.entries {
+		if !strings.HasPrefix(shared.path, namespace) || !s.Text.has(shared.path) {
+			continue
+		}
+		dropped, remedy := s.droppedKeys(shared.path, shared.value), "repeat them here, or give each a key of its own there"
+		if shared.value.Kind == yaml.SequenceNode {
+			dropped, remedy = s.droppedItems(shared), "repeat them here"
+		}
+		if len(dropped) > mostNamed {
+			dropped = append(dropped[:mostNamed], fmt.Sprintf("%d more", len(dropped)-mostNamed))
+		}
+		if len(dropped) > 0 {
+			problems = append(problems, Problem{Path: shared.path, Warning: true, Remedy: fmt.Sprintf(
+				"replaces the whole value in the project's file, which drops %s: to keep them, %s",
+				strings.Join(dropped, ", "), remedy)})
+		}
+	}
+	return problems
+}
+
+func (s Source) droppedKeys(path string, shared *yaml.Node) (dropped []string) {
+	for _, pair := range pairsOf(shared) {
+		if below := Join(path, pair.key.Value); s.Text.has(below) {
+			dropped = append(dropped, s.droppedKeys(below, pair.value)...)
+		} else {
+			dropped = append(dropped, below)
+		}
+	}
+	return dropped
+}
+
+func (s Source) droppedItems(shared configKey) (dropped []string) {
+	own := s.Text.places[shared.path].value
+	kept := map[string]bool{own.Value: true}
+	for _, item := range own.Content {
+		kept[follow(item).Value] = true
+	}
+	for _, item := range shared.value.Content {
+		if item = follow(item); item.Value != "" && !kept[item.Value] {
+			dropped = append(dropped, fmt.Sprintf("%q", item.Value))
+		}
+	}
+	return dropped
+}
+
+// Join extends a path as `pulumi config set --path` spells it.
+func Join(path, key string) string {
+	if key == "" || strings.ContainsAny(key, `.[]" `) {
+		return fmt.Sprintf("%s[%q]", path, key)
+	}
+	return path + "." + key
+}
+
+// parent shortens a path. Inside a quoted key it gives text that is no path, which a caller just passes.
+func parent(path string) string { return path[:max(0, strings.LastIndexAny(path, ".["))] }

@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -19,7 +18,7 @@ import (
 const head = "config:\n  azure-native:location: westeurope\n"
 
 func load(dir, text string) (*spec.Cluster, error) {
-	source, err := Parse(dir, &workspace.Project{Name: "azkube"}, "shop", "Pulumi.shop.yaml", []byte(text))
+	source, err := Parse(dir, "shop", []byte(text))
 	if err != nil {
 		return nil, err
 	}

@@ -30,6 +30,7 @@ func (a *app) graphCommand() *cobra.Command {
 				return engine.Invalidf("--format %q: choose svg or mermaid", format)
 			}
 			_, loaded, err := deploy.Validate(a.options)
+			a.printWarnings(loaded.Warnings)
 			if err != nil {
 				return err
 			}

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -71,8 +72,15 @@ func (a *app) writeProject(stackFile []byte) (written []string, err error) {
 		_, err = file.Write(content)
 		return errors.Join(err, file.Close())
 	}
-	if err := create(filepath.Join(a.options.Dir, "Pulumi.yaml"), projectTemplate); err != nil && !errors.Is(err, fs.ErrExist) {
-		return written, err
+	// A new Pulumi.yaml would hide a Pulumi.yml or Pulumi.json.
+	exists := func(name string) bool {
+		_, err := os.Stat(filepath.Join(a.options.Dir, name))
+		return err == nil
+	}
+	if !slices.ContainsFunc([]string{"Pulumi.yaml", "Pulumi.yml", "Pulumi.json"}, exists) {
+		if err := create(filepath.Join(a.options.Dir, "Pulumi.yaml"), projectTemplate); err != nil {
+			return written, err
+		}
 	}
 	project, err := engine.FindProject(a.options.Dir)
 	if err != nil {
@@ -89,25 +97,29 @@ func (a *app) writeProject(stackFile []byte) (written []string, err error) {
 
 func (a *app) validateCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "validate", Short: "Check the stack file, without credentials, engine or network", Args: cobra.NoArgs,
+		Use: "validate", Short: "Check the configuration, without credentials, engine or network", Args: cobra.NoArgs,
 		Example: "  azkube validate -s prod",
 		RunE: func(*cobra.Command, []string) error {
-			stack, loaded, err := deploy.Validate(a.options)
-			for _, warning := range loaded.Warnings {
-				fmt.Fprintln(a.Stderr, "warning:", warning)
-			}
+			stack, warnings, err := deploy.Check(a.options)
+			a.printWarnings(warnings)
 			if a.json {
 				return errors.Join(err, a.printJSON(struct {
 					Stack    string        `json:"stack"`
 					Valid    bool          `json:"valid"`
 					Warnings spec.Problems `json:"warnings,omitempty"`
 					failure
-				}{stack, err == nil, loaded.Warnings, newFailure(err)}))
+				}{stack, err == nil, warnings, newFailure(err)}))
 			}
 			if err == nil {
 				fmt.Fprintf(a.Stdout, "Stack %s is valid.\n", stack)
 			}
 			return err
 		},
+	}
+}
+
+func (a *app) printWarnings(warnings spec.Problems) {
+	for _, warning := range warnings {
+		fmt.Fprintln(a.Stderr, "warning:", warning)
 	}
 }

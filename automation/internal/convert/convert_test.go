@@ -9,7 +9,6 @@ import (
 	"time"
 	"unicode/utf16"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 	"github.com/sebdah/goldie/v2"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -49,7 +48,7 @@ func load(t *testing.T, result Result) *spec.Cluster {
 		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
 		require.NoError(t, os.WriteFile(path, []byte(result.InstallConfig), 0o600))
 	}
-	source, err := stackfile.Parse(dir, &workspace.Project{Name: "azkube"}, "dev", "Pulumi.dev.yaml", []byte(result.StackFile))
+	source, err := stackfile.Parse(dir, "dev", []byte(result.StackFile))
 	require.NoError(t, err, result.StackFile)
 	loaded, err := catalog.Load(source, distro.History{Now: today, Simulated: true}, nil)
 	require.NoError(t, err, result.StackFile)

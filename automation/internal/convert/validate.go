@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
-
 	"github.com/azkube/azkube/infra/catalog"
 	"github.com/azkube/azkube/infra/distro"
 	"github.com/azkube/azkube/infra/spec"
@@ -58,7 +56,7 @@ func (c *conversion) validate(dir string) error {
 	if err != nil {
 		return err
 	}
-	source, err := stackfile.Parse(dir, &workspace.Project{Name: "azkube"}, c.stack, "the stack file", []byte(text))
+	source, err := stackfile.Parse(dir, c.stack, []byte(text))
 	if err == nil {
 		_, err = catalog.Load(source, distro.History{Now: c.now, Simulated: true}, nil)
 	}

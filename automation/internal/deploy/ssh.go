@@ -82,7 +82,7 @@ func findNode(outputs run.Outputs, name string) (run.Node, error) {
 		known = append(known, node.Name)
 	}
 	if instance.Name == "" {
-		return instance, engine.Invalidf("%q is no machine of this stack: did you mean %s? `kubectl get nodes` lists them", name, spec.Nearest(name, known))
+		return instance, engine.Invalidf("%q is no machine of this stack (`kubectl get nodes` lists them)%s", name, spec.Suggest(name, known))
 	}
 	return instance, nil
 }

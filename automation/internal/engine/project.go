@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
@@ -18,9 +19,10 @@ import (
 // Project is a folder with a Pulumi.yaml.
 type Project struct {
 	// Dir is absolute.
-	Dir      string
-	path     string
-	settings *workspace.Project
+	Dir  string
+	file stackfile.Project
+	// original is the user's project, if this is a simulation's copy of it.
+	original *Project
 }
 
 // FindProject looks in a folder and then above it, as pulumi does.
@@ -31,30 +33,30 @@ func FindProject(dir string) (Project, error) {
 	}
 	path, err := workspace.DetectProjectPathFrom(dir)
 	if errors.Is(err, workspace.ErrProjectNotFound) {
-		return Project{}, Invalidf("no Pulumi.yaml in or above %q: run `azkube init`, or name the project's folder with -C", dir)
+		return Project{}, cmp.Or(misnamed(filepath.Join(dir, "Pulumi.yaml"), dir),
+			Invalidf("no Pulumi.yaml in or above %q: run `azkube init`, or name the project's folder with -C", dir))
 	} else if err != nil {
 		return Project{}, Invalidf("finding the project: %w", err)
 	}
-	settings, err := workspace.LoadProject(path)
+	file, err := stackfile.ReadProject(path)
 	if err != nil {
-		return Project{}, Invalidf("reading %s: %w", path, err)
+		return Project{}, Classify(err)
 	}
-	return Project{Dir: filepath.Dir(path), path: path, settings: settings}, nil
+	return Project{Dir: filepath.Dir(path), file: file}, nil
 }
 
+// File is the path of Pulumi.yaml.
+func (p Project) File() string { return p.file.Path }
+
 // StackFile is the path of a stack's configuration, which need not exist.
-func (p Project) StackFile(stack string) string {
-	return workspace.ProjectStackPath(p.path, p.settings, tokens.QName(stack))
-}
+func (p Project) StackFile(stack string) string { return p.file.StackPath(stack) }
 
 // Stacks lists the stacks that have a file.
 func (p Project) Stacks() []string {
-	// A missing folder holds no stacks, and the callers say so.
-	entries, _ := os.ReadDir(filepath.Dir(p.StackFile("any")))
 	var stacks []string
-	for _, entry := range entries {
-		name := strings.TrimPrefix(strings.TrimSuffix(entry.Name(), filepath.Ext(p.path)), "Pulumi.")
-		if filepath.Base(p.StackFile(name)) == entry.Name() {
+	for _, path := range filesIn(filepath.Dir(p.StackFile("any"))) {
+		name := strings.TrimPrefix(strings.TrimSuffix(filepath.Base(path), filepath.Ext(p.File())), "Pulumi.")
+		if p.StackFile(name) == path {
 			stacks = append(stacks, name)
 		}
 	}
@@ -80,37 +82,73 @@ func (p Project) Choose(stack string) (string, error) {
 	switch {
 	case stack == "" && len(stacks) == 1:
 		return stacks[0], nil
-	case len(stacks) == 0:
-		return "", Invalidf("%s does not exist: `azkube init` writes it", p.StackFile(cmp.Or(stack, "dev")))
-	case stack == "":
+	case stack == "" && len(stacks) > 1:
 		return "", Invalidf("the project has several stacks: %s", known)
 	}
-	short, err := ShortName(stack)
+	short, err := ShortName(cmp.Or(stack, p.misnamedStack(), "dev"))
 	if err != nil {
 		return "", err
 	}
-	if _, err := os.Stat(p.StackFile(short)); err != nil {
-		return "", Invalidf("%s does not exist: %s, or write it with `azkube init -s %s`", p.StackFile(short), known, short)
+	path := p.StackFile(short)
+	if _, err := os.Stat(path); err == nil {
+		return short, nil
 	}
-	return short, nil
+	if err := misnamed(path, filepath.Dir(path), p.Dir); err != nil {
+		return "", err
+	}
+	if len(stacks) == 0 {
+		return "", Invalidf("%s does not exist: `azkube init` writes it", path)
+	}
+	return "", Invalidf("%s does not exist: %s, or write it with `azkube init -s %s`", path, known, short)
 }
 
-// Source reads a stack's configuration.
+// looseName matches the project's file and a stack's as people and editors name them.
+var looseName = regexp.MustCompile(`(?i)^pulumi(?:[._-]([\w.-]+?))??\.(?:ya?ml|json)(?:\.txt|\.ya?ml)?$`)
+
+// misnamedStack is the stack of a file that Pulumi does not see, if there is one.
+func (p Project) misnamedStack() string {
+	for _, path := range filesIn(filepath.Dir(p.StackFile("any")), p.Dir) {
+		if match := looseName.FindStringSubmatch(filepath.Base(path)); match != nil && match[1] != "" {
+			return match[1]
+		}
+	}
+	return ""
+}
+
+// misnamed reports a file in these folders that was surely meant to be the missing one.
+func misnamed(missing string, dirs ...string) error {
+	wanted := looseName.FindStringSubmatch(filepath.Base(missing))
+	for _, path := range filesIn(dirs...) {
+		match := looseName.FindStringSubmatch(filepath.Base(path))
+		if match != nil && wanted != nil && match[1] == wanted[1] && path != missing {
+			return Invalidf("Pulumi does not read %s: rename it to %s", path, missing)
+		}
+	}
+	return nil
+}
+
+// filesIn passes over a folder that is missing: it holds no stacks, and the callers say so.
+func filesIn(dirs ...string) (paths []string) {
+	for _, dir := range dirs {
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			paths = append(paths, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return paths
+}
+
+// Source reads a stack's effective configuration afresh: the project's shared settings, and its own.
+// It names the environments that the stack imports, which only Stack.Source can open.
 func (p Project) Source(stack string) (spec.Source, error) {
-	source, err := stackfile.Read(p.Dir, p.settings, stack, p.StackFile(stack))
-	return source, Classify(err)
+	_, read, err := p.read(stack, p.StackFile(stack))
+	return read.Source, err
 }
 
-// Parse is Source for a stack file that is not written yet.
-func (p Project) Parse(stack string, content []byte) (spec.Source, error) {
-	source, err := stackfile.Parse(p.Dir, p.settings, stack, p.StackFile(stack), content)
-	return source, Classify(err)
-}
-
-func (p Project) load(path string) (*workspace.ProjectStack, error) {
-	file, err := workspace.LoadProjectStack(nil, p.settings, path)
-	if err != nil {
-		return nil, Invalidf("reading %s: %w", path, err)
+// read takes Pulumi.yaml from the disk again, as each run of the engine does.
+func (p Project) read(name, path string) (project stackfile.Project, stack stackfile.Stack, err error) {
+	if project, err = stackfile.ReadProject(p.File()); err == nil {
+		stack, err = project.ReadStack(name, path)
 	}
-	return file, nil
+	return project, stack, Classify(err)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 
 	"github.com/azkube/azkube/infra/spec"
+	"github.com/azkube/azkube/internal/stackfile"
 )
 
 // A simulation's secrets protect nothing, so its passphrase is no secret either.
@@ -42,30 +43,45 @@ func (s Sandbox) AzureDir() string { return filepath.Join(s.Dir, "azure") }
 
 // Copy writes the copy, and returns it as a project. A subscription is set unless the stack has one.
 func (s Sandbox) Copy(subscription string) (Project, error) {
-	file, err := s.project.load(s.project.StackFile(s.stack))
+	project, stack, err := s.project.read(s.stack, s.project.StackFile(s.stack))
 	if err != nil {
 		return Project{}, err
 	}
 	values := config.Map{}
-	if subscription != "" {
+	maps.Copy(values, stack.File.Config)
+	maps.DeleteFunc(values, func(_ config.Key, value config.Value) bool { return value.Secure() })
+	if subscription != "" && stack.Source.Values[spec.SubscriptionKey] == "" {
 		values[config.MustParseKey(spec.SubscriptionKey)] = config.NewValue(subscription)
 	}
-	maps.Copy(values, file.Config)
-	maps.DeleteFunc(values, func(_ config.Key, value config.Value) bool { return value.Secure() })
+	// The copy has neither secrets nor environments, so it must not ask for what they set.
+	shared := maps.Clone(project.Settings.Config)
+	maps.DeleteFunc(shared, func(_ string, declared workspace.ProjectConfigType) bool {
+		return declared.Value == nil && declared.Default == nil
+	})
 
-	copied := Project{Dir: s.Dir, path: filepath.Join(s.Dir, "Pulumi.yaml"), settings: &workspace.Project{
-		Name: s.project.settings.Name, Runtime: workspace.NewProjectRuntimeInfo("go", nil), Config: s.project.settings.Config,
-	}}
+	settings := &workspace.Project{Name: project.Settings.Name, Runtime: workspace.NewProjectRuntimeInfo("go", nil), Config: shared}
+	copied := Project{Dir: s.Dir, original: &s.project}
+	copied.file = stackfile.Project{Path: filepath.Join(s.Dir, "Pulumi.yaml"), Settings: settings}
 	err = errors.Join(
 		os.MkdirAll(s.Dir, 0o700),
 		os.WriteFile(filepath.Join(s.project.SandboxesDir(), ".gitignore"), []byte("*\n"), 0o600),
-		saveWhole(copied.path, copied.settings.Save),
+		saveWhole(copied.File(), settings.Save),
 		saveWhole(copied.StackFile(s.stack), (&workspace.ProjectStack{EncryptionSalt: sandboxSalt, Config: values}).Save),
 	)
 	if err != nil {
 		return Project{}, fmt.Errorf("preparing the simulation in %s: %w", s.Dir, err)
 	}
 	return copied, nil
+}
+
+// warnOfEnvironments tells a simulation's user that the copy imports none.
+func (s *Stack) warnOfEnvironments() {
+	if original := s.Project.original; original != nil {
+		source, _ := original.Source(s.Name) // The copy was just made from it.
+		for _, warning := range source.UnresolvedWarning() {
+			s.Warn(warning.String())
+		}
+	}
 }
 
 // saveWhole keeps another run from reading half a file.

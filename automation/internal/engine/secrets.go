@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"cmp"
-	"context"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -31,11 +29,12 @@ func (s *Stack) checkSecretsSettings() error {
 	if err := json.Unmarshal(provider.State, &stored); err != nil {
 		return fmt.Errorf("reading the state's secrets settings: %w", err)
 	}
-	path := cmp.Or(Getenv(s.Env, ConfigFileVariable), s.Project.StackFile(s.Name))
-	file, err := s.Project.load(path)
+	path := s.configFile()
+	_, stack, err := s.Project.read(s.Name, path)
 	if err != nil {
 		return err
 	}
+	file := stack.File
 	var want string
 	switch provider.Type {
 	case "passphrase":
@@ -62,24 +61,4 @@ func keyService(file *workspace.ProjectStack) string {
 		return ""
 	}
 	return file.SecretsProvider
-}
-
-// Config returns the stack's configuration as a provider gets it, with secrets decrypted.
-func (s *Stack) Config(ctx context.Context) (map[string]string, error) {
-	if err := s.checkSecretsSettings(); err != nil {
-		return nil, err
-	}
-	printed, err := s.Run(ctx, "config", "--json", "--show-secrets")
-	if err != nil {
-		return nil, err
-	}
-	var settings map[string]struct{ Value string }
-	if err := json.Unmarshal([]byte(printed), &settings); err != nil {
-		return nil, fmt.Errorf("reading the stack's configuration: %w", err)
-	}
-	values := map[string]string{}
-	for key, setting := range settings {
-		values[key] = setting.Value
-	}
-	return values, nil
 }

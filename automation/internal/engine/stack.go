@@ -56,6 +56,7 @@ func Open(ctx context.Context, options Options) (*Stack, error) {
 	if s.command, err = findCommand(options.Env, options.Abort); err != nil {
 		return nil, err
 	}
+	s.warnOfEnvironments()
 	// Each starts an engine, which is slow enough to be worth doing side by side.
 	checked := make(chan error, 1)
 	go func() { checked <- s.command.checkVersion(ctx) }()
