@@ -21,7 +21,7 @@ func Decode(source Source) (*Cluster, Problems) {
 	cluster := &Cluster{given: map[string]bool{}}
 	engine := decoder{given: cluster.given, project: source.Text.project}
 	for _, key := range sortedKeys(source.Values) {
-		engine.key(key, textNode(source.Values[key]), cluster)
+		engine.key(qualify(key, ownNamespace), textNode(source.Values[key]), cluster)
 	}
 	typed := slices.Concat(source.Shared.check(), source.Text.check(), source.droppedWarnings(), source.UnresolvedWarning())
 	return cluster, source.Locate(typed.Merge(engine.problems))

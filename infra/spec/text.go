@@ -112,15 +112,15 @@ func (t *Text) readConfig(config pair, content []byte, add func(pair) error) err
 }
 
 // qualify spells a key as the engine does.
-func (t *Text) qualify(key string) string {
+func qualify(key, project string) string {
 	if !strings.Contains(key, ":") {
-		return t.project + ":" + key
+		return project + ":" + key
 	}
 	return strings.Replace(key, ":config:", ":", 1)
 }
 
 func (t *Text) addStackKey(typed pair) error {
-	key := t.qualify(typed.key.Value)
+	key := qualify(typed.key.Value, t.project)
 	return t.add(configKey{key: key, root: typed.value, path: key, value: typed.value}, typed.key.Line)
 }
 
@@ -129,7 +129,7 @@ var pathStep = regexp.MustCompile(`\.([^.\[\]]+)|\["([^"]*)"\]|\[(\d+)\]`)
 func (t *Text) addProjectKey(typed pair) error {
 	// The engine makes a list as long as the index says, at every step.
 	const mostSteps, mostItems = 10, 100
-	key, line := t.qualify(typed.key.Value), typed.key.Line
+	key, line := qualify(typed.key.Value, t.project), typed.key.Line
 	added := configKey{key: key, path: key, value: typed.value}
 	if typed.value.Kind == yaml.MappingNode {
 		declared := pairsOf(typed.value)
