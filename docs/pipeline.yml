@@ -1,5 +1,5 @@
 # A pipeline for a repository made by `azkube init`: a preview on each pull request, an update on merge,
-# and a nightly check for drift. Copy it to .github/workflows/, and see ci.md for what it needs.
+# and a nightly check for drift. Copy it to .github/workflows/, and see pipelines.md for what it needs.
 name: Cluster
 on:
   pull_request:

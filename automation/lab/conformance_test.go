@@ -16,7 +16,7 @@ import (
 	"github.com/azkube/azkube/infra/spec"
 )
 
-// conformanceLimits are the tests that cannot pass in the lab. docs/conformance.md lists the same.
+// conformanceLimits are the tests that cannot pass in the lab. docs/development/conformance.md lists the same.
 var conformanceLimits = []conformance.Limit{}
 
 // TestConformance runs Kubernetes' own conformance tests against one master and two workers.

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Runs the lab's scenarios in namespaces of their own; docs/lab.md explains it.
+# Runs the lab's scenarios in namespaces of their own; docs/development/lab.md explains it.
 #   run.sh [TEST FLAG...]            for example -test.run 'TestCluster$'
 #   run.sh enter HOST [COMMAND...]   joins a running lab; the HOST `hub` is the test's own place
 #   run.sh prepare                   only builds what the default version's hosts are made of

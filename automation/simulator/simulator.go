@@ -1,6 +1,6 @@
 // Package simulator is a simulated Azure for the real Pulumi engine and the official Azure SDK.
 // It refuses what Azure refuses and keeps the azure-native provider's unhelpful habits, so that a
-// simulation says something about the real thing. docs/simulator.md says what it cannot prove.
+// simulation says something about the real thing. docs/development/simulator.md says what it cannot prove.
 package simulator
 
 import (

@@ -1,7 +1,7 @@
 //go:build linux
 
 // Package bench measures azkube against the real engine and the simulated Azure. Each benchmark reports
-// ratios from one run; docs/performance.md gives the method.
+// ratios from one run; docs/development/performance.md gives the method.
 package bench
 
 import (
