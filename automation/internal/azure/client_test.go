@@ -105,3 +105,47 @@ func TestASignatureReachesNoMessage(t *testing.T) {
 	require.Error(t, findErr)
 	require.NotContains(t, fmt.Sprintf("%v %+v %v %v", signed, signed, listErr, findErr), "sig")
 }
+
+func TestAScaleSetsTagChangesAlone(t *testing.T) {
+	w := simtest.New(t, simulator.Options{}, "new set {sku.capacity: 2, tags: {team: shop}}")
+	client := w.Client()
+	change := func(name string, text *string) azure.ScaleSet {
+		require.NoError(t, client.SetScaleSetTag(t.Context(), w.ID("set"), name, text))
+		set, err := client.ScaleSet(t.Context(), w.ID("set"))
+		require.NoError(t, err)
+		return set
+	}
+	require.Equal(t, azure.ScaleSet{Capacity: 2, Tags: map[string]string{"team": "shop", "size": "1"}}, change("size", new("1")))
+	require.Equal(t, map[string]string{"team": "shop"}, change("size", nil).Tags)
+	require.Empty(t, change("team", nil).Tags)
+}
+
+func TestPruningMakesRoomForRunCommands(t *testing.T) {
+	w := simtest.New(t, simulator.Options{}, "new nic vm")
+	client := w.Client()
+	vm, err := client.VM(t.Context(), w.ID("vm"))
+	require.NoError(t, err)
+	run := func(name string) error {
+		_, err := client.Run(t.Context(), vm, azure.Command{Name: name, Script: "work", Timeout: time.Minute})
+		return err
+	}
+	// prune keeps the first, and returns how many there were.
+	prune := func() (seen int) {
+		require.NoError(t, client.PruneRunCommands(t.Context(), vm.ID, func(name string) bool { seen++; return name != "gate-0" }))
+		return seen
+	}
+	for number := range 25 {
+		require.NoError(t, run(fmt.Sprint("gate-", number)))
+	}
+	require.ErrorContains(t, run("one-more"), "maximum of 25")
+
+	w.Must("stop vm")
+	require.Equal(t, 25, prune())
+	require.NoError(t, w.Start(t.Context(), vm.ID))
+	require.Equal(t, 25, prune(), "a stopped VM keeps them")
+	require.Equal(t, 1, prune())
+	require.NoError(t, run("one-more"))
+
+	w.Must("delete vm")
+	require.Zero(t, prune())
+}

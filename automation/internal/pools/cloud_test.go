@@ -18,6 +18,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/azkube/azkube/automation/internal/azure"
+	"github.com/azkube/azkube/automation/internal/pools"
 	"github.com/azkube/azkube/internal/testprogram"
 )
 
@@ -34,6 +35,10 @@ type cloud struct {
 	stuck   bool
 	changed func(pool []string)
 	reads   int
+	// refusal is the status with which the load balancer is not served.
+	refusal int
+	// force is the drain policy's.
+	force bool
 }
 
 func (k kube) cloud(pool ...string) *cloud {
@@ -51,6 +56,8 @@ func (c *cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case r.URL.Path == "/metadata/identity/oauth2/token" && r.Header.Get("Metadata") == "true" && r.FormValue("client_id") == "masters":
 		fmt.Fprint(w, `{"access_token": "simulated"}`)
+	case c.refusal != 0:
+		http.Error(w, `{"error": {"code": "Refused"}}`, c.refusal)
 	case r.URL.Path == balancerID && r.Header.Get("Authorization") == "Bearer simulated":
 		c.mutex.Lock()
 		defer c.mutex.Unlock()
@@ -98,7 +105,9 @@ type drainer func(c *cloud, timeout time.Duration, names ...string) error
 func drainByBinary(c *cloud, timeout time.Duration, names ...string) error {
 	client, err := azure.Simulated(c, "sub")
 	require.NoError(c, err)
-	return c.cluster(timeout).Drain(c.Context(), client, balancerID, names)
+	cluster, err := pools.NewCluster(c.Config, pools.Policy{Timeout: timeout, Force: c.force})
+	require.NoError(c, err)
+	return cluster.Drain(c.Context(), client, balancerID, names)
 }
 
 func drainByScript(c *cloud, timeout time.Duration, names ...string) error {
@@ -116,7 +125,8 @@ func (c *cloud) script(timeout time.Duration, command string) error {
 	} {
 		require.NoError(c, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 	}
-	text := fmt.Sprintf("set -euo pipefail; cni=flannel cluster_name=shop cloud_config=azure.json drain_seconds=%.0f\n", timeout.Seconds())
+	text := "set -euo pipefail; cni=flannel cluster_name=shop cloud_config=azure.json\n" +
+		fmt.Sprintf("drain_seconds=%.0f drain_force=%t\n", timeout.Seconds(), c.force)
 	for _, name := range []string{"common", "nodes", "balancers", "drain"} {
 		part, err := os.ReadFile("../../../infra/distro/kubeadm/scripts/" + name + ".sh")
 		require.NoError(c, err)

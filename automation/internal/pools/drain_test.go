@@ -3,6 +3,7 @@ package pools_test
 import (
 	"context"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -21,6 +22,13 @@ import (
 )
 
 const patient, brief = 30 * time.Second, 3 * time.Second
+
+// What a user's kubectl cordon and a drain that was killed leave on a node.
+const (
+	userCordon  = `{"spec": {"unschedulable": true}}`
+	killedDrain = `{"spec": {"unschedulable": true}, "metadata": {"labels": {"azkube.io/departing": "true",
+		"azkube.io/excluded": "true", "` + corev1.LabelNodeExcludeBalancers + `": "true"}}}`
+)
 
 // addWorkers makes Ready nodes, each with a pod of its own name.
 func (k kube) addWorkers(names ...string) {
@@ -75,6 +83,10 @@ func (k kube) addDNS(node string) {
 	budget.Status = policyv1.PodDisruptionBudgetStatus{ObservedGeneration: budget.Generation, CurrentHealthy: 1, DesiredHealthy: 1, ExpectedPods: 2}
 	_, err = budgets.UpdateStatus(k.Context(), budget, metav1.UpdateOptions{})
 	require.NoError(k, err)
+}
+
+func asMirror(pod *corev1.Pod) {
+	pod.Annotations = map[string]string{corev1.MirrorPodAnnotationKey: "1"}
 }
 
 func (k kube) pods() string {
@@ -172,12 +184,53 @@ var drainCases = map[string]func(k kube, drain drainer){
 		require.ErrorContains(k, drain(k.cloud(), brief, "a"), "still has volumes attached")
 		assert.Equal(k, []string{"azkube.io/pool"}, k.labels("a"))
 
-		k.addPod("static", "a", false, func(pod *corev1.Pod) {
-			pod.Annotations = map[string]string{corev1.MirrorPodAnnotationKey: "1"}
+		k.addPod("static", "a", false, asMirror, func(pod *corev1.Pod) {
 			claim := &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "disk"}
 			pod.Spec.Volumes = []corev1.Volume{{Name: "disk", VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: claim}}}
 		})
 		require.NoError(k, drain(k.cloud(), brief, "a"))
+	},
+	"a load balancer that is gone does not stop it, but one that cannot be read does": func(k kube, drain drainer) {
+		k.addWorkers("a", "b")
+		k.addService(corev1.ServiceExternalTrafficPolicyCluster)
+		c := k.cloud()
+		c.refusal = http.StatusForbidden
+		require.ErrorContains(k, drain(c, time.Second, "a"), "cloud-controller-manager")
+		assert.Equal(k, "a b", k.pods())
+
+		c = k.cloud()
+		c.refusal = http.StatusNotFound
+		require.NoError(k, drain(c, patient, "a"))
+		assert.Equal(k, "b", k.pods())
+	},
+	"a pod without a controller stops it before any eviction, unless it is forced": func(k kube, drain drainer) {
+		k.addWorkers("a", "b", "c")
+		k.addPod("bare", "c", false)
+		k.patchNode("a", userCordon)
+		k.patchNode("b", killedDrain)
+		c := k.cloud()
+		err := drain(c, patient, "a", "b", "c")
+		require.ErrorContains(k, err, "no controller would make these pods again: default/bare on c.")
+		require.ErrorContains(k, err, "Delete them, or set azkube:drain.force")
+		assert.Equal(k, "a b bare c", k.pods())
+		assert.Equal(k, []string{"a!", "b", "c"}, k.nodes())
+		assert.Equal(k, []string{"azkube.io/pool"}, k.labels("b"))
+
+		c.force = true
+		require.NoError(k, drain(c, patient, "c"))
+		assert.Equal(k, "a b", k.pods())
+	},
+	"finished pods, mirror pods and those of a dead node need no controller": func(k kube, drain drainer) {
+		k.addWorkers("a")
+		k.addNode("b", corev1.ConditionUnknown)
+		k.addPod("lost", "b", false)
+		k.addPod("static", "a", false, asMirror)
+		k.addPod("done", "a", false)
+		_, err := k.Client.CoreV1().Pods("default").Patch(k.Context(), "done", types.MergePatchType,
+			[]byte(`{"status": {"phase": "Succeeded"}}`), metav1.PatchOptions{}, "status")
+		require.NoError(k, err)
+		require.NoError(k, drain(k.cloud(), patient, "a", "b"))
+		assert.Equal(k, "static", strings.TrimPrefix(k.pods(), "lost "), "a dead node's pods may go with its Node")
 	},
 	"CoreDNS's budget only delays it": func(k kube, drain drainer) {
 		k.addWorkers("a", "b")
@@ -207,10 +260,17 @@ func TestBothDrains(t *testing.T) {
 		k.patchNode("master", `{"metadata": {"labels": {"node-role.kubernetes.io/control-plane": "", "`+corev1.LabelNodeExcludeBalancers+`": ""}}}`)
 		before := k.labels("master")
 		k.addPod("web", "master", true)
+		k.addPod("etcd", "master", false, asMirror)
 		k.addDNS("master")
 		require.NoError(k, k.cloud().script(patient, "read_nodes; drain_nodes master; readmit_nodes"))
-		assert.Equal(k, "dns", k.pods())
+		assert.Equal(k, "etcd dns", k.pods())
 		assert.Equal(k, before, k.labels("master"))
 		assert.Equal(k, []string{"master"}, k.nodes())
+	})
+	run("a master that its owner cordoned is still so after an upgrade", func(k kube) {
+		k.addNode("master", corev1.ConditionTrue)
+		k.patchNode("master", userCordon)
+		require.NoError(k, k.cloud().script(patient, "read_nodes; drain_nodes master; readmit_nodes"))
+		assert.Equal(k, []string{"master!"}, k.nodes())
 	})
 }

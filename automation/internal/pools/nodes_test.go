@@ -103,33 +103,49 @@ func TestAgainstARealAPIServer(t *testing.T) {
 		k.addPod("db", "set-000001", true)
 		k.forbidDisruption("db")
 		r.set.Size, r.Nodes = 1, k.cluster(5*time.Second)
-		require.ErrorContains(t, r.Shrink(t.Context(), r.set), "draining node set-000001: pod default/db is held by disruption budget keep-db")
+		require.ErrorContains(t, r.settle(t), "draining node set-000001: pod default/db is held by disruption budget keep-db")
 		require.Equal(t, all, r.guests.Running())
 		require.Equal(t, all, k.nodes(), "no node stays cordoned")
 
 		require.NoError(t, server.Client.PolicyV1().PodDisruptionBudgets("default").Delete(t.Context(), "keep-db", metav1.DeleteOptions{}))
 		r.Nodes = k.cluster(time.Minute)
-		require.NoError(t, r.Shrink(t.Context(), r.set))
+		require.NoError(t, r.settle(t))
 		require.Equal(t, all[:1], r.guests.Running())
 		require.Equal(t, all[:1], k.nodes())
 	})
 
-	t.Run("a pod that nothing would make again stops a drain", func(t *testing.T) {
+	t.Run("no pool shrinks while a pod without a controller stops another", func(t *testing.T) {
 		k := kube{t, server}
 		r := k.rig(2, new(corev1.ConditionTrue))
-		k.addPod("bare", "set-000001", false)
-		r.set.Size = 1
-		require.ErrorContains(t, r.Shrink(t.Context(), r.set), "default/bare")
+		r.Must("new set2 {sku.capacity: 1}")
+		all := r.guests.Running()
+		k.addPod("bare", "set2-000000", false)
+		r.set.Size, r.set.MayRemove = 1, 1
+		removed, err := r.Settle(t.Context(), r.set, pools.ScaleSet{Pool: "other", ID: r.ID("set2"), MayRemove: 1})
+		require.ErrorContains(t, err, "default/bare on set2-000000")
+		require.Empty(t, removed)
+		require.Equal(t, all, r.guests.Running())
 		require.NoError(t, server.Client.CoreV1().Pods("default").Delete(t.Context(), "bare", metav1.DeleteOptions{}))
+	})
+
+	t.Run("a shrink that was killed and undone leaves only the user's cordon", func(t *testing.T) {
+		k := kube{t, server}
+		r := k.rig(3, new(corev1.ConditionTrue))
+		r.Must("edit set {tags: {azkube-size: '1'}}")
+		k.patchNode("set-000001", userCordon)
+		k.patchNode("set-000002", killedDrain)
+		require.NoError(t, r.settle(t))
+		require.Equal(t, []string{"set-000000", "set-000001!", "set-000002"}, k.nodes())
+		require.Empty(t, k.labels("set-000002"))
+		require.Nil(t, r.inspect(t).ReturnTo)
 	})
 
 	t.Run("a cordoned node goes first", func(t *testing.T) {
 		k := kube{t, server}
 		r := k.rig(2, new(corev1.ConditionTrue))
-		_, err := server.Client.CoreV1().Nodes().Patch(t.Context(), "set-000000", "application/merge-patch+json", []byte(`{"spec": {"unschedulable": true}}`), metav1.PatchOptions{})
-		require.NoError(t, err)
+		k.patchNode("set-000000", userCordon)
 		r.set.Size = 1
-		require.NoError(t, r.Shrink(t.Context(), r.set))
+		require.NoError(t, r.settle(t))
 		require.Equal(t, []string{"set-000001"}, k.nodes())
 	})
 
@@ -139,13 +155,13 @@ func TestAgainstARealAPIServer(t *testing.T) {
 		k.addPod("web", "set-000000", true)
 		r.Must("edit set {" + model("new") + "}")
 		ready, r.ReadyTimeout = corev1.ConditionFalse, 200*time.Millisecond
-		require.ErrorContains(t, r.Roll(t.Context(), r.set), "not Ready: set-000002")
+		require.ErrorContains(t, r.settle(t), "not Ready: set-000002")
 		require.Equal(t, []string{"set-000000", "set-000001", "set-000002"}, k.nodes())
 
 		require.NoError(t, server.Client.CoreV1().Nodes().Delete(t.Context(), "set-000002", metav1.DeleteOptions{}))
 		ready = corev1.ConditionTrue
 		k.addNode("set-000002", ready)
-		require.NoError(t, r.Roll(t.Context(), r.set))
+		require.NoError(t, r.settle(t))
 		require.Equal(t, []string{"set-000002", "set-000003"}, k.nodes())
 	})
 

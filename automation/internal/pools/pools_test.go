@@ -1,17 +1,21 @@
 package pools_test
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"math/rand/v2"
+	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/azkube/azkube/automation/internal/azure"
 	"github.com/azkube/azkube/automation/internal/pools"
 	"github.com/azkube/azkube/automation/internal/simtest"
 	"github.com/azkube/azkube/automation/simulator"
-	"github.com/azkube/azkube/infra/spec"
 )
 
 // model changes a scale set's revision, and with it what its instances run.
@@ -34,48 +38,109 @@ func newRig(t *testing.T, size int, guests *simtest.Guests) rig {
 	return rig{w, operator, guests, pools.ScaleSet{Pool: "web", ID: w.ID("set"), Revision: "new", Size: size}}
 }
 
-func (r rig) outdated(t *testing.T) []string {
-	nodes, err := pools.Outdated(t.Context(), r.Client(), r.set)
+func (r rig) inspect(t *testing.T) pools.Live {
+	live, err := pools.Inspect(t.Context(), r.Client(), r.set.ID, false)
 	require.NoError(t, err)
-	return nodes
+	return live
+}
+
+// settle plans as an update does, and runs the loop.
+func (r rig) settle(t *testing.T) error {
+	live := r.inspect(t)
+	if r.set.Autoscales {
+		r.set.Size = *cmp.Or(live.ReturnTo, &live.Capacity)
+	}
+	r.set.MayRemove = max(0, live.Capacity-r.set.Size)
+	_, err := r.Settle(t.Context(), r.set)
+	return err
 }
 
 func TestARollStaysWithinItsSurgeWhereverItStops(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for _, size := range []int{1, 2, 10, 11, 25} {
+	for _, c := range []struct{ size, surge int }{{1, 1}, {2, 5}, {11, 4}, {20, 2}} {
+		size, surge := c.size, c.surge
 		running, fewest, most := 0, size, 0
 		r := newRig(t, size, &simtest.Guests{
 			Booted: func(simulator.Machine) { running++; most = max(most, running) },
 			Killed: func(simulator.Machine) { running--; fewest = min(fewest, running) },
 		})
 		r.Must("edit set {" + model("new") + "}")
+		r.set.Surge, r.set.Autoscales = surge, size > 2
 		// A refusal that the SDK does not retry.
 		r.Inject(simulator.Fault{Op: "delete", Accepted: true, Match: func(simulator.Write) bool { return random.IntN(4) == 0 }})
-		for attempts := 0; r.Roll(t.Context(), r.set) != nil; attempts++ {
+		for attempts := 0; r.settle(t) != nil; attempts++ {
 			require.Less(t, attempts, 100)
 		}
-		require.Empty(t, r.outdated(t))
-		require.Equal(t, []int{size, size, size + spec.Surge(size)}, []int{running, fewest, most})
+		require.Equal(t, pools.Live{Capacity: size}, r.inspect(t))
+		require.Equal(t, []int{size, size, size + min(size, surge)}, []int{running, fewest, most})
 	}
 }
 
 func TestANewModelOfTheSameRevisionRollsNothing(t *testing.T) {
 	r := newRig(t, 2, &simtest.Guests{})
 	r.Must("edit set {virtualMachineProfile.osProfile.customData: aGk=}")
-	require.Len(t, r.outdated(t), 2)
-	r.set.Revision = "old"
-	require.Empty(t, r.outdated(t))
+	require.Len(t, r.inspect(t).Outdated("new"), 2)
+	require.Empty(t, r.inspect(t).Outdated("old"))
+
+	r.set.Revision, r.Nodes = "old", nil // A settled pool needs no API.
+	require.NoError(t, r.settle(t))
 }
 
-func TestARollKeepsTheAutoscalersSize(t *testing.T) {
-	r := newRig(t, 4, &simtest.Guests{})
+func TestInspectingAllTellsWhatANewRevisionWouldRoll(t *testing.T) {
+	r := newRig(t, 2, &simtest.Guests{})
+	require.Empty(t, r.inspect(t).Instances)
+	live, err := pools.Inspect(t.Context(), r.Client(), r.set.ID, true)
+	require.NoError(t, err)
+	require.Equal(t, r.guests.Running(), live.Outdated("new"))
+
+	_, err = pools.Inspect(t.Context(), r.Client(), r.set.ID+"x", true)
+	require.True(t, azure.IsNotFound(err))
+	for _, text := range []string{"many", "'-1'"} {
+		r.Must("edit set {tags: {azkube-size: " + text + "}}")
+		_, err = pools.Inspect(t.Context(), r.Client(), r.set.ID, false)
+		require.ErrorContains(t, err, "not a number of instances: delete the tag")
+	}
+}
+
+func TestAShrinkWithARollReportsWhatWasReplaced(t *testing.T) {
+	r := newRig(t, 3, &simtest.Guests{})
 	r.Must("edit set {" + model("new") + "}")
-	r.set.Size, r.set.Autoscales = 50, true
-	require.NoError(t, r.Roll(t.Context(), r.set))
-	require.Equal(t, []string{"set-000004", "set-000005", "set-000006", "set-000007"}, r.guests.Running())
+	r.set.Size, r.set.MayRemove = 1, 2
+	removed, err := r.Settle(t.Context(), r.set)
+	require.NoError(t, err)
+	require.Equal(t, []pools.Removed{
+		{Pool: "web", Node: "set-000002"}, {Pool: "web", Node: "set-000001"}, {Pool: "web", Node: "set-000000", Replaced: true},
+	}, removed)
+	require.Equal(t, []string{"set-000003"}, r.guests.Running())
 }
 
-func TestARollWhoseNewNodesFailTakesNoOldOneAndCanBeReverted(t *testing.T) {
+func TestWithoutTheAPIPoolsShrinkAndNoneRolls(t *testing.T) {
+	r := newRig(t, 3, &simtest.Guests{})
+	r.Must("edit set {"+model("new")+"}", "new set2 {sku.capacity: 2}")
+	noAPI := errors.New("no API")
+	r.Nodes, r.set.Size, r.set.MayRemove = pools.Unreachable{Err: noAPI}, 2, 1
+	removed, err := r.Settle(t.Context(), r.set, pools.ScaleSet{Pool: "other", ID: r.ID("set2"), Size: 1, MayRemove: 1})
+	require.ErrorIs(t, err, noAPI)
+	require.Equal(t, []pools.Removed{{Pool: "web", Node: "set-000002"}, {Pool: "other", Node: "set2-000001"}}, removed)
+	require.Equal(t, []string{"set-000000", "set-000001", "set2-000000"}, r.guests.Running())
+}
+
+func TestARollKeepsWhatTheAutoscalerAddsMeanwhile(t *testing.T) {
+	r := newRig(t, 2, &simtest.Guests{})
+	r.Must("edit set {" + model("new") + "}")
+	r.set.Autoscales = true
+	var once sync.Once
+	r.Say = func(format string, _ ...any) {
+		// Between the decision to surge and the write.
+		if strings.Contains(format, "adding") {
+			once.Do(func() { require.NoError(t, r.Client().Grow(t.Context(), r.set.ID, 3)) })
+		}
+	}
+	require.NoError(t, r.settle(t))
+	require.Equal(t, []string{"set-000002", "set-000003", "set-000004", "set-000005", "set-000006"}, r.guests.Running())
+}
+
+func TestASurgeThatFailsIsDeletedAndTakesNoOldNode(t *testing.T) {
 	r := newRig(t, 2, &simtest.Guests{Answer: func(_ simulator.Machine, script simulator.Script) (result simulator.Result) {
 		if script.Text == "new" {
 			result.ExitCode = 1
@@ -83,15 +148,16 @@ func TestARollWhoseNewNodesFailTakesNoOldOneAndCanBeReverted(t *testing.T) {
 		return result
 	}})
 	r.Must("edit set {" + model("new") + "}")
-	require.ErrorContains(t, r.Roll(t.Context(), r.set), "VMExtensionProvisioningError")
-	neverJoined, err := pools.NeverJoined(t.Context(), r.Client(), r.set.ID)
-	require.NoError(t, err)
-	require.Equal(t, []string{"2"}, neverJoined)
-
-	r.Must("edit set {" + model("old") + "}")
-	r.set.Revision = "old"
-	require.NoError(t, r.Roll(t.Context(), r.set))
+	require.ErrorContains(t, r.settle(t), "VMExtensionProvisioningError")
 	require.Equal(t, []string{"set-000000", "set-000001"}, r.guests.Running())
+	require.Nil(t, r.inspect(t).ReturnTo)
+
+	// A run that is killed leaves them to the next preview.
+	require.Error(t, r.Client().Grow(t.Context(), r.set.ID, 1))
+	live := r.inspect(t)
+	require.Len(t, live.NeverJoined, 1)
+	require.Equal(t, []string{"3", "set-000003"}, []string{live.NeverJoined[0].ID, live.NeverJoined[0].Node})
+	require.Equal(t, []string{"set-000000", "set-000001"}, live.Outdated("new"))
 }
 
 func TestAShrinkKeepsTheZonesEven(t *testing.T) {
@@ -101,7 +167,7 @@ func TestAShrinkKeepsTheZonesEven(t *testing.T) {
 		require.NoError(t, r.Delete(t.Context(), r.set.ID+"/virtualMachines/"+number))
 	}
 	r.set.Size = 3
-	require.NoError(t, r.Shrink(t.Context(), r.set))
+	require.NoError(t, r.settle(t))
 	require.Equal(t, []string{"set-000000", "set-000004", "set-000005"}, r.guests.Running())
 }
 
@@ -112,7 +178,7 @@ func TestARollLeavesNoZoneEmptyWhereverAzurePutsTheSurge(t *testing.T) {
 			r := newRig(t, size, &simtest.Guests{})
 			// Among the emptiest zones, the simulator takes the first that is listed.
 			r.Must("edit set {zones: [" + preference + "], " + model("new") + "}")
-			require.NoError(t, r.Roll(t.Context(), r.set))
+			require.NoError(t, r.settle(t))
 			instances, err := r.Instances(r.set.ID)
 			require.NoError(t, err)
 			var zones []string

@@ -94,12 +94,22 @@ arm_endpoint() {
 		"https://management." + .' "$cloud_config"
 }
 
-# arm_get PATH asks with the masters' identity, whose token stays off the command line.
+# arm_get PATH asks with the masters' identity, whose token stays off the command line. It prints nothing
+# for what does not exist: a load balancer that is gone sends no traffic.
 arm_get() {
-	local endpoint identity token
+	local endpoint identity token reply
 	endpoint=$(arm_endpoint) && identity=$(jq -er .userAssignedIdentityID "$cloud_config") || return
 	token=$(curl --fail --silent --show-error --noproxy '*' --max-time 10 --header 'Metadata: true' --get \
 		--data api-version=2018-02-01 --data "client_id=$identity" --data-urlencode "resource=$endpoint/" \
 		"http://${AZKUBE_METADATA_ADDRESS:-169.254.169.254}/metadata/identity/oauth2/token" | jq -er .access_token) || return
-	curl --fail --silent --show-error --globoff --max-time 20 --header @<(echo "Authorization: Bearer $token") "$endpoint$1"
+	reply=$(curl --silent --show-error --globoff --max-time 20 --write-out '%{http_code}' \
+		--header @<(echo "Authorization: Bearer $token") "$endpoint$1") || return
+	case $reply in
+	*200) echo "${reply%200}" ;;
+	*404) ;;
+	*)
+		echo "Azure answered $1 with status ${reply: -3}" >&2
+		return 1
+		;;
+	esac
 }

@@ -9,8 +9,8 @@ drain_nodes() {
 	local name workers=() forwarding=() patience=0
 	(($#)) || return 0
 	step "cordon $*"
-	await 60 "the API refuses" kube label nodes --overwrite "$@" "$departing=true"
-	await 60 "the API refuses" kube cordon "$@"
+	await 60 "the API refuses" cordon_nodes "$@"
+	require_controllers "$@"
 	# The cloud controller puts no master in a load balancer.
 	for name; do
 		node_is "$name" master || workers+=("$name")
@@ -41,10 +41,40 @@ drain_nodes() {
 	done
 }
 
-# abandon_drain COMPLAINT REMEDY
-abandon_drain() {
+# stop_drain COMPLAINT REMEDY
+stop_drain() {
 	retry 60 readmit_nodes || true
-	fail "after $drain_seconds s $1. No node was removed. $2, then run up again"
+	fail "$1. No node was removed. $2, then run up again"
+}
+
+# abandon_drain COMPLAINT REMEDY is for a wait that ran out.
+abandon_drain() {
+	stop_drain "after $drain_seconds s $1" "$2"
+}
+
+# require_controllers NAME... stops at the pods that nothing would make again. Those of a dead node are
+# lost already, and must not stand in the way of its replacement.
+require_controllers() {
+	local name unowned=()
+	[[ $drain_force != true ]] || return 0
+	for name; do
+		node_is "$name" alive || continue
+		retry 60 find_unowned "$name" || stop_drain "the pods of $name cannot be listed" "See that the API answers"
+	done
+	((${#unowned[@]})) || return 0
+	stop_drain "no controller would make these pods again: $(jq -rn '$ARGS.positional |
+		(.[:10] | join(", ")) + if length > 10 then " and \(length - 10) more" else "" end' --args "${unowned[@]}")" \
+		"Delete them, or set azkube:drain.force"
+}
+
+# find_unowned NAME adds to unowned. A master's own pods are static, and show as mirror pods.
+find_unowned() {
+	local found
+	found=$(pods_on "$1" | jq -r '.items[] |
+		select(any(.metadata.ownerReferences[]?; .controller) or .metadata.annotations["kubernetes.io/config.mirror"] or
+			IN(.status.phase; "Succeeded", "Failed") or .metadata.deletionTimestamp | not) |
+		"\(.metadata.namespace)/\(.metadata.name) on \(.spec.nodeName)"') || return
+	[[ -z $found ]] || mapfile -t -O "${#unowned[@]}" unowned <<<"$found"
 }
 
 # A dead node's pods can never confirm their end, and go with the Node.
@@ -52,6 +82,8 @@ evict_pods() {
 	local blocking
 	node_is "$1" alive || return 0
 	step "drain $1"
+	# A pod that names its node gets past a cordon, and the nodes before this one took their time.
+	require_controllers "$1"
 	if ! evict "$1" 'k8s-app!=kube-dns' "$drain_seconds"; then
 		blocking=$(remaining_pods "$1") || blocking="unknown"
 		abandon_drain "these pods remain: $blocking" "Relax their disruption budget or make room for them"
@@ -59,7 +91,7 @@ evict_pods() {
 	evict_dns "$1"
 }
 
-# evict NAME SELECTOR SECONDS
+# evict NAME SELECTOR SECONDS. require_controllers has decided about the pods without a controller.
 evict() {
 	kube drain "$1" --pod-selector "$2" --timeout "$3s" --ignore-daemonsets --delete-emptydir-data --force \
 		--skip-wait-for-delete-timeout 10

@@ -1,5 +1,6 @@
 # Nodes, through the Kubernetes API.
 
+# Marks a cordon as ours. The binary uses the same marks.
 departing=azkube.io/departing
 exclusion=node.kubernetes.io/exclude-from-external-load-balancers
 # Marks an exclusion as ours. kubeadm gives the masters one for good, and a user may give any node one.
@@ -39,13 +40,25 @@ await_usable() {
 		fail "after 600 s, it is not: look at the pod network's and cloud-node-manager's pods in kube-system.$(suspect_addons)"
 }
 
+# cordon_nodes NAME... marks each cordon in the same write, and leaves a user's cordon unmarked.
+cordon_nodes() {
+	local name open
+	open=$(kube get nodes --field-selector spec.unschedulable=false --output name) || return
+	for name; do
+		grep -qxF "node/$name" <<<"$open" || continue
+		kube patch node "$name" --type merge \
+			--patch '{"metadata": {"labels": {"'"$departing"'": "true"}}, "spec": {"unschedulable": true}}' || return
+	done
+}
+
 # Undoes our own cordons and exclusions, also those of an interrupted run, and nobody else's.
 readmit_nodes() {
 	local name cordoned
 	kube label nodes --selector "$excluded" "$exclusion-" "$excluded-" || return
 	cordoned=$(kube get nodes --selector "$departing" --output name) || return
 	for name in $cordoned; do
-		kube uncordon "$name" && kube label "$name" "$departing-" || return
+		kube patch "$name" --type merge \
+			--patch '{"metadata": {"labels": {"'"$departing"'": null}}, "spec": {"unschedulable": null}}' || return
 	done
 }
 
