@@ -35,3 +35,25 @@ func choose(instances, renewed []azure.Instance, states map[string]nodeState, co
 	slices.SortStableFunc(sorted, func(a, b azure.Instance) int { return cmp.Or(rank(a)-rank(b), depth[b.ID]-depth[a.ID]) })
 	return sorted[:min(count, len(sorted))]
 }
+
+// mayMissZone reports whether a zone could still lack a current instance after a surge. Azure puts each new
+// instance into one of the emptiest zones, and counts the outdated ones too.
+func mayMissZone(current, outdated []azure.Instance, surge int) bool {
+	perZone := map[string]int{}
+	for _, instance := range slices.Concat(current, outdated) {
+		perZone[instance.Zone]++
+	}
+	for zone, have := range perZone {
+		elsewhere := 0
+		for other, count := range perZone {
+			if other != zone {
+				elsewhere += max(0, have+1-count)
+			}
+		}
+		renewed := slices.ContainsFunc(current, func(instance azure.Instance) bool { return instance.Zone == zone })
+		if !renewed && elsewhere >= surge {
+			return true
+		}
+	}
+	return false
+}

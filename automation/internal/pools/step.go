@@ -132,6 +132,9 @@ func (p progress) work(states map[string]nodeState) step {
 	}
 
 	surge := min(len(outdated), max(1, p.Surge))
+	if surge > 1 && surge == len(outdated) && mayMissZone(current, outdated, surge) {
+		surge-- // One more surge follows, and goes to the zone that this one leaves empty.
+	}
 	missing := min(p.Size+surge, spec.MaxScaleSet) - len(p.instances)
 	if len(going) == 0 && missing > 0 {
 		if p.lost {
