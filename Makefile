@@ -50,7 +50,7 @@ check-packages:
 	scripts/check-packages.sh
 
 property-test: engine
-	go test -timeout 4h -v $(SCENARIOS) -run 'TestRandomEdits' -sequences 500
+	go test -timeout 12h -v $(SCENARIOS) -run 'TestRandomEdits' -sequences 2000
 
 lab-test: engine
 	PATH="$(CURDIR)/bin:$$PATH" LAB_KUBERNETES='$(KUBERNETES)' automation/lab/run.sh $(if $(SCENARIO),-test.run '^Test$(SCENARIO)$$')

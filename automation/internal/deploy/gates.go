@@ -27,8 +27,9 @@ func (s *Stack) pruneGates(ctx context.Context, plan change.Plan) error {
 	}
 	known := map[string]bool{}
 	for _, resource := range s.State.Resources {
-		suffix, _ := resource.Outputs["hex"].(string)
-		known[suffix], known[path.Base(string(resource.ID))] = true, true
+		if suffix, _ := resource.Outputs["hex"].(string); !resource.Delete {
+			known[suffix], known[path.Base(string(resource.ID))] = true, true
+		}
 	}
 	stale := func(name string) bool {
 		gate := gateName.FindStringSubmatch(name)
