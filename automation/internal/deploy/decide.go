@@ -46,7 +46,7 @@ func (s *Stack) newRequest(ctx context.Context) (request run.Request, err error)
 
 // stored offers the state as the program will find it.
 func (s *Stack) stored(ctx context.Context) (catalog.Stack, error) {
-	source, err := s.project.Source(s.Name)
+	source, err := s.Source(ctx)
 	stack := catalog.Stack{
 		Source: source, Last: s.lastRecord(), Now: s.options.Now(), Simulated: s.Simulated(), Secrets: keptSecrets{distro.ScratchSecrets{}, s},
 		Keep: func(name, fresh string) (string, error) { return cmp.Or(s.stash(name), fresh), nil },
