@@ -64,7 +64,7 @@ func Decide(in Input) (Decision, error) {
 	pools := in.pools(*next, needs)
 	problems = append(problems, in.check(*next, pools, replaced, needs.BeforeRemoval)...)
 	if errs := problems.Errors(); len(errs) > 0 {
-		return Decision{}, &spec.UnsafeError{Problems: errs}
+		return Decision{}, &spec.UnsafeError{Problems: in.Cluster.AsWritten(errs)}
 	}
 
 	decision.Slots, decision.Warnings = in.fillSlots(next, needs.Names, replaced)

@@ -70,11 +70,12 @@ func newRecord(cluster *spec.Cluster, needs distro.Needs, managed bool) Record {
 		record.ImportedVHD = spec.Digest(needs.ImportVHD)
 	}
 	if needs.MastersInScaleSet {
-		set := newPool(MastersAsPool(cluster.Masters), needs.Names.Masters, "")
+		masters := MastersAsPool(cluster.Masters)
+		set := newPool(masters, needs.Names.Masters, machineRevision(cluster, "", PoolShape(masters)), "")
 		record.MasterScaleSet = &set
 	} else {
 		for slot := range cluster.Masters.Count {
-			shape := MasterShape(cluster.Masters, slot).Digest()
+			shape := machineRevision(cluster, "", MasterShape(cluster.Masters, slot))
 			record.Masters = append(record.Masters, Master{Name: needs.Names.Master(slot, ""), Shape: shape})
 		}
 	}
@@ -87,7 +88,7 @@ func newRecord(cluster *spec.Cluster, needs distro.Needs, managed bool) Record {
 		if managed {
 			software = needs.Pools[name].Revision
 		}
-		entry := newPool(pool, needs.Names.Pools[name], software)
+		entry := newPool(pool, needs.Names.Pools[name], machineRevision(cluster, name, PoolShape(pool)), software)
 		if pool.Kind == spec.VMs {
 			revision := ""
 			if managed {
@@ -146,10 +147,15 @@ func MastersAsPool(masters spec.Masters) spec.Pool {
 	return pool
 }
 
-func newPool(pool spec.Pool, name, software string) Pool {
+// machineRevision changes with all that a machine of a pool or, for "", a master keeps from its creation.
+func machineRevision(cluster *spec.Cluster, pool string, shape Shape) string {
+	return cluster.Revise(shape.Digest(), pool, spec.EffectMachine)[:12]
+}
+
+func newPool(pool spec.Pool, name, machine, software string) Pool {
 	entry := Pool{
 		Kind: pool.Kind, Name: name, Count: pool.Count, Autoscales: pool.Autoscales(),
-		Revision: spec.Digest(PoolShape(pool).Digest(), software)[:12], DataDisks: len(pool.DataDisks),
+		Revision: spec.Digest(machine, software)[:12], DataDisks: len(pool.DataDisks),
 	}
 	if pool.Kind == spec.ScaleSet {
 		entry.Fixed = fixedInScaleSet(pool)

@@ -68,7 +68,7 @@ func (in Input) fillSlots(next *Record, set names.Set, replaced string) (slots [
 		}
 		slot := in.externalSlot(index, replace)
 		master.Rebuilds = slot.Rebuilds
-		if slot.Shape.Digest() != master.Shape {
+		if machineRevision(in.Cluster, "", slot.Shape) != master.Shape {
 			warnings.Warn("masters", "", "%s still has its earlier size, image or disks: replace it when the cluster is healthy", master.Name)
 		}
 		slots = append(slots, slot)
@@ -85,7 +85,7 @@ func (in Input) managedSlot(index int, replaced string, replace bool) (slot Slot
 	slot = Slot{Text: encode(replaced), Overwrite: replace}
 	slot.Shape = MasterShape(in.Cluster.Masters, index)
 	in.readSlot(index, slot, &replaced)
-	return slot, spec.Digest(slot.Shape.Digest(), replaced)
+	return slot, spec.Digest(machineRevision(in.Cluster, "", slot.Shape), replaced)
 }
 
 // externalSlot keeps a running master's shape until that very master is named for replacement.

@@ -51,8 +51,8 @@ func (m *model) serve(t *testing.T) *rest.Config {
 	})
 	handle("/api/v1/nodes/{name}", func(r *http.Request) (any, bool) {
 		name := r.PathValue("name")
-		var patch corev1.Node
-		if r.Method == http.MethodPatch && json.NewDecoder(r.Body).Decode(&patch) == nil {
+		var patch struct{ Spec *corev1.NodeSpec }
+		if r.Method == http.MethodPatch && json.NewDecoder(r.Body).Decode(&patch) == nil && patch.Spec != nil {
 			m.unschedulable[name], m.drained[name] = patch.Spec.Unschedulable, false
 		}
 		return m.node(name), m.nodes[name]
