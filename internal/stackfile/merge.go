@@ -14,7 +14,7 @@ import (
 )
 
 // effective gives the values that the engine hands to a program, with secrets masked. The engine keeps
-// this step in its own module, and not in the SDK. A scenario test holds the two together.
+// this step in its own module, and not in the SDK. A test through the engine holds the two together.
 func effective(project *workspace.Project, file *workspace.ProjectStack) (map[string]string, error) {
 	merged := config.Map{}
 	maps.Copy(merged, file.Config)
