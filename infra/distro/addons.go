@@ -30,7 +30,7 @@ type InstalledAddons struct {
 	// Pools are the record's, by name. If it is nil, they are taken to be as configured.
 	Pools map[string]InstalledPool
 	// Attempted holds AddonPlan.Installed of every update that has failed since.
-	Attempted []Addon
+	Attempted [][]Addon
 }
 
 // InstalledPool is what the add-ons depend on in a recorded pool.
@@ -47,8 +47,6 @@ type AddonPlan struct {
 	Changes []AddonChange `json:"changes,omitempty"`
 	// Newer is what raising addons.generation would change. It is a notice: the update leaves these alone.
 	Newer []AddonChange `json:"newer,omitempty"`
-	// Assumed says that the record does not hold the settings with which the add-ons were installed.
-	Assumed bool `json:"assumed,omitempty"`
 }
 
 // The values of AddonChange.Action.
@@ -74,9 +72,10 @@ func (c AddonChange) String() string {
 		what = strings.TrimSpace(c.Action + " " + cmp.Or(c.To, c.From))
 	case c.From != c.To:
 		what = c.From + " to " + c.To
+	case c.To != "":
+		what = c.To + " with another manifest"
 	default:
-		what = strings.TrimSpace(c.To + " with a new manifest")
-		what = strings.TrimPrefix(what, "with ")
+		what = "another manifest"
 	}
 	if c.Reason != "" {
 		what += " (" + c.Reason + ")"
@@ -85,28 +84,15 @@ func (c AddonChange) String() string {
 }
 
 // Lines is the plan for people: the changes, and then the notice.
-func (p AddonPlan) Lines() []string { return append(p.ChangeLines(), p.NoticeLines()...) }
-
-// ChangeLines is empty when the update changes no add-on.
-func (p AddonPlan) ChangeLines() (lines []string) {
+func (p AddonPlan) Lines() (lines []string) {
 	for _, change := range p.Changes {
 		lines = append(lines, "Add-on "+change.String())
 	}
-	return lines
-}
-
-// NoticeLines tells of the newer add-ons that the update does not take.
-func (p AddonPlan) NoticeLines() []string {
-	if len(p.Newer) == 0 {
-		return nil
+	if len(p.Newer) > 0 {
+		lines = append(lines, "This release of azkube has newer add-ons. To take them, raise addons.generation:")
 	}
-	lines := []string{"This release of azkube has newer add-ons. To take them, raise addons.generation:"}
 	for _, change := range p.Newer {
 		lines = append(lines, "  "+change.String())
-	}
-	if p.Assumed {
-		lines = append(lines, "This stack has no record of its add-ons' settings yet. "+
-			"If you have changed mirrors.images, this update takes the newer versions of those that run")
 	}
 	return lines
 }

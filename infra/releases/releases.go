@@ -6,6 +6,10 @@ import (
 	"time"
 )
 
+// NodeProtocol is what this release's azkube-node reports. It rises when a command of that program takes or prints
+// something else. The first release's program reports none, which counts as 1.
+const NodeProtocol = 2
+
 // Release is one Kubernetes minor, 1.Minor, with the add-on versions that go with it.
 type Release struct {
 	Minor int

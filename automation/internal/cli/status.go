@@ -88,7 +88,7 @@ func (d statusDocument) String() string {
 	if len(d.Nodes) == 0 {
 		notes = append(notes, "No master reaches the Kubernetes API.")
 	} else if len(d.Addons) == 0 {
-		notes = append(notes, "No master reports the add-ons. Those that an older azkube set up do so after their next upgrade.")
+		notes = append(notes, "No master reports the add-ons. If an older azkube set them up, raise addons.generation.")
 	}
 	if len(d.NotReady) > 0 {
 		notes = append(notes, "Not Ready: "+strings.Join(d.NotReady, ", "))

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/azkube/azkube/automation/internal/azure"
+	"github.com/azkube/azkube/infra/releases"
 )
 
 const (
@@ -68,18 +69,29 @@ func (c Cluster) masters(ctx context.Context) ([]azure.VM, error) {
 // program until its gate runs again, and kubeadm takes admin.conf by any other spelling of its path.
 const mendJoin = `sed -i '/phase upload-config/s,/kubernetes/admin.conf$,/kubernetes/./admin.conf,' `
 
+// script works with the program of this release and of any earlier one. It runs nothing of a later protocol's.
+func script(command string) string {
+	text := fmt.Sprintf(`#!/bin/sh
+[ -x %[1]s ] || { echo '%[2]s' >&2; exit 1; }
+protocol=$(%[1]s protocol 2>/dev/null) || protocol=1
+[ "$protocol" -le %[3]d ] || {
+	echo "its azkube-node speaks protocol $protocol, and this azkube only up to %[3]d: upgrade azkube" >&2
+	exit 1
+}
+`, program, notInstalled, releases.NodeProtocol)
+	if command == "member" {
+		text += `[ "$protocol" -gt 1 ] || ` + mendJoin + program + "\n"
+	}
+	return text + "exec " + program + " " + command + "\n"
+}
+
 // run runs one of the program's commands.
 func (c Cluster) run(ctx context.Context, vm azure.VM, command string, secrets ...azure.Secret) (string, error) {
 	if !vm.Running {
 		return "", fmt.Errorf("%s is stopped", vm.Name)
 	}
 	name := "azkube-node-" + command
-	script := fmt.Sprintf("#!/bin/sh\n[ -x %[1]s ] || { echo '%[2]s' >&2; exit 1; }\n", program, notInstalled)
-	if command == "member" {
-		script += mendJoin + program + "\n"
-	}
-	script += "exec " + program + " " + command + "\n"
-	output, err := c.Azure.Run(ctx, vm, azure.Command{Name: name, Script: script, Secrets: secrets, Timeout: commandTimeout})
+	output, err := c.Azure.Run(ctx, vm, azure.Command{Name: name, Script: script(command), Secrets: secrets, Timeout: commandTimeout})
 	// Deleting a Run Command kills its script, so one that may still run stays.
 	if _, ended := errors.AsType[*azure.ScriptError](err); ended || err == nil {
 		if err := c.Azure.Forget(ctx, vm, name); err != nil {

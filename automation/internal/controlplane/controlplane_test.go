@@ -16,6 +16,7 @@ import (
 	"github.com/azkube/azkube/automation/internal/controlplane"
 	"github.com/azkube/azkube/automation/internal/simtest"
 	"github.com/azkube/azkube/automation/simulator"
+	"github.com/azkube/azkube/infra/releases"
 	"github.com/azkube/azkube/infra/spec"
 )
 
@@ -143,13 +144,32 @@ func TestARestoreMendsTheJoinOfTheFirstReleasesProgram(t *testing.T) {
 	_, err := r.Restore(t.Context(), snapshot)
 	require.NoError(t, err)
 	program := filepath.Join(t.TempDir(), "azkube-node")
-	const released = "#!/bin/sh\necho kubeadm init phase upload-config kubeadm --kubeconfig /etc/kubernetes/admin.conf\n"
+	const released = "#!/bin/sh\n[ $1 = member ] || exit 2\necho kubeadm init phase upload-config kubeadm --kubeconfig /etc/kubernetes/admin.conf\n"
 	require.NoError(t, os.WriteFile(program, []byte(released), 0o700))
 	for range 2 {
 		output, err := exec.Command("sh", "-c", strings.ReplaceAll(r.last, "/usr/local/sbin/azkube-node", program)).CombinedOutput()
 		require.NoError(t, err, "%s", output)
 		require.Contains(t, string(output), "--kubeconfig /etc/kubernetes/./admin.conf\n")
 	}
+}
+
+func TestAProgramOfALaterProtocolIsNotRun(t *testing.T) {
+	r := newRig(t)
+	_, err := r.Renew(t.Context())
+	require.NoError(t, err)
+	program := filepath.Join(t.TempDir(), "azkube-node")
+	run := func(protocol int) (string, error) {
+		text := fmt.Sprintf("#!/bin/sh\nif [ $1 = protocol ]; then echo %d; else echo ran $1; fi\n", protocol)
+		require.NoError(t, os.WriteFile(program, []byte(text), 0o700))
+		output, err := exec.Command("sh", "-c", strings.ReplaceAll(r.last, "/usr/local/sbin/azkube-node", program)).CombinedOutput()
+		return string(output), err
+	}
+	output, err := run(releases.NodeProtocol)
+	require.NoError(t, err)
+	require.Equal(t, "ran renew\n", output)
+	output, err = run(releases.NodeProtocol + 1)
+	require.Error(t, err)
+	require.Regexp(t, `^its azkube-node speaks protocol .*: upgrade azkube\n$`, output)
 }
 
 func TestRenewalGoesInOrderAndStopsAtAFailure(t *testing.T) {
@@ -176,6 +196,7 @@ func TestStatusBelievesAHealthyMasterAndNamesTheOthers(t *testing.T) {
 	require.NoError(t, err)
 	require.True(t, status.Healthy())
 	require.Equal(t, 2027, status.Masters[2].CertificatesExpire.Year())
+	require.Equal(t, 1, status.Masters[2].Protocol, "the first release's program reports none")
 
 	r.answers["0 status"] = answer(false, "stale")
 	r.world.Must("delete vm2")

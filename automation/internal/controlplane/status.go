@@ -21,7 +21,9 @@ type Master struct {
 	Healthy            bool      `json:"healthy"`
 	Version            string    `json:"version,omitempty"`
 	CertificatesExpire time.Time `json:"certificatesExpire,omitzero"`
-	Error              string    `json:"error,omitempty"`
+	// Protocol is that of its azkube-node.
+	Protocol int    `json:"protocol,omitempty"`
+	Error    string `json:"error,omitempty"`
 }
 
 // View is the cluster as one master sees it.
@@ -82,6 +84,7 @@ func (c Cluster) Status(ctx context.Context) (Status, error) {
 	var asking sync.WaitGroup
 	for i, vm := range masters {
 		asking.Go(func() {
+			answers[i].Protocol = 1 // The first release's program reports none.
 			output, err := c.run(ctx, vm, "status")
 			if err == nil && json.Unmarshal([]byte(output), &answers[i]) != nil {
 				err = fmt.Errorf("its answer is not the expected JSON: %.80q", output)

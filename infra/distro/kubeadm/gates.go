@@ -24,7 +24,7 @@ func (i *installation) gate(provisioned distro.Provisioned, more []file, command
 		configFile("init.yaml", initial), configFile("join.yaml", join), configFile("azure.json", cloud),
 		program(nodeProgram, append(i.masterSettings(provisioned), distro.Variable{Name: "cluster_name", Value: i.cluster.Name}),
 			"common", "packages", "install", "join", "etcd", "nodes", "balancers", "drain", "controlplane", "upgrade",
-			"member", "addons", "departed", "gates", "backup", "certificates", "master"))
+			"member", "addons", "manifests", "departed", "gates", "backup", "certificates", "master"))
 	return installAndRun(append(files, more...), command...), nil
 }
 
@@ -35,13 +35,14 @@ func (i *installation) MemberGate(provisioned distro.Provisioned, member distro.
 	}
 	source, err := i.gate(provisioned, nil, command...)
 	cluster, oidc := i.cluster, i.cluster.API.OIDC
+	revision := spec.Digest(member.Name, strconv.FormatBool(member.Founder), i.placeRevision(provisioned), provisioned.MastersClientID,
+		cluster.KubernetesVersion.String(), cluster.Network.CNI, cluster.Mirrors.Packages, cluster.Mirrors.Images,
+		spec.Digest(provisioned.API.SANs...), oidc.IssuerURL, oidc.ClientID, oidc.UsernameClaim, oidc.GroupsClaim,
+		spec.Digest(pairs(cluster.Tags)...), provisioned.BackupURL, cluster.Backup.Interval.String())
 	return distro.Script{
-		Source:  source,
-		Secrets: i.keys.masterSecrets(provisioned.BackupURL),
-		Revision: cluster.Revise(spec.Digest(member.Name, strconv.FormatBool(member.Founder), i.placeRevision(provisioned), provisioned.MastersClientID,
-			cluster.KubernetesVersion.String(), cluster.Network.CNI, cluster.Mirrors.Packages, cluster.Mirrors.Images,
-			spec.Digest(provisioned.API.SANs...), oidc.IssuerURL, oidc.ClientID, oidc.UsernameClaim, oidc.GroupsClaim,
-			spec.Digest(pairs(cluster.Tags)...), provisioned.BackupURL, cluster.Backup.Interval.String()), "", spec.EffectNode, spec.EffectMaster),
+		Source:   source,
+		Secrets:  i.keys.masterSecrets(provisioned.BackupURL),
+		Revision: cluster.Revise(revision, "", spec.EffectNode, spec.EffectMaster),
 	}, err
 }
 
@@ -59,6 +60,7 @@ func (i *installation) ConfigureGate(provisioned distro.Provisioned, plan distro
 	source, err := i.gate(provisioned, files, "configure")
 	revision := spec.Digest(i.tokensRevision(), cluster.KubernetesVersion.String(), cluster.Network.CNI, cluster.Mirrors.Images,
 		strconv.FormatBool(options.Autoscaling), spec.Digest(cluster.Admins...))
+	revision = cluster.Revise(revision, "", spec.EffectAddon)
 	return distro.Script{Source: source, Secrets: tokens, Revision: withAddons(revision, plan.Installed)}, err
 }
 

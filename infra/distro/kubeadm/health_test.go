@@ -31,6 +31,7 @@ const (
 type world struct {
 	t      *testing.T
 	dir    string
+	health string
 	nodes  map[string]*corev1.Node
 	sets   map[string]*appsv1.DaemonSet
 	pods   map[string]*corev1.Pod
@@ -40,12 +41,13 @@ type world struct {
 // newWorld is a healthy cluster of a master and the single VMs a and b, with the add-ons that azkube renders.
 func newWorld(t *testing.T) *world {
 	testprogram.Find(t, "jq")
-	w := &world{t, t.TempDir(), map[string]*corev1.Node{}, map[string]*appsv1.DaemonSet{}, map[string]*corev1.Pod{}, map[string]*coordinationv1.Lease{}}
+	w := &world{t, t.TempDir(), "", map[string]*corev1.Node{}, map[string]*appsv1.DaemonSet{}, map[string]*corev1.Pod{}, map[string]*coordinationv1.Lease{}}
 	for name, label := range map[string]string{firstMaster: masterLabel, "a": poolLabel, "b": poolLabel} {
 		w.nodes[name] = &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{label: "general"}}}
 		w.setReady(name, corev1.ConditionTrue)
 	}
 	r := render(t, distro.ScratchSecrets{}, settings{"pools": `{"general": {"autoscaling": {"max": 2}}}`})
+	w.health = r.addonHealth()
 	for document := range strings.SplitSeq(load(t, unpack(t, r.configure.Source)+configDir+"addons.yaml"), "\n---\n") {
 		if strings.Contains(document, "kind: DaemonSet") {
 			var set appsv1.DaemonSet
@@ -107,13 +109,14 @@ kube() {
 	case "$*" in
 	"get nodes --output json") cat "$dir/nodes" ;;
 	*"get daemonsets,pods"*) cat "$dir/sets" "$dir/pods" ;;
+	*--show-managed-fields*) echo '{"items": []}' ;;
 	*"get leases"*) cat "$dir/leases" ;;
 	"delete node"*) echo "deleted ${*: -1}" ;;
 	esac
 }
 retry() { "${@:2}"; }
 fail() { echo "$1"; exit; }
-for name in step take_lock own_address roster_votes drain_nodes remove_members_except withdraw_tokens dns_is_ready \
+for name in step take_lock own_address expected_masters_vote drain_nodes remove_members_except withdraw_tokens dns_is_ready \
 	spread_dns systemctl is_healthy first_expiry describe_members apply_configuration; do
 	eval "$name() { :; }"
 done
@@ -129,11 +132,11 @@ func (w *world) run(command string, workers ...string) string {
 	} {
 		require.NoError(w.t, os.WriteFile(filepath.Join(w.dir, name), []byte(text), 0o600))
 	}
-	text := "set -euo pipefail; dir=$1 cni=flannel image_source=registry.k8s.io; exec 3>&1\n"
-	for _, name := range []string{"common", "nodes", "addons", "departed", "gates", "certificates"} {
+	text := "set -euo pipefail; dir=$1 addon_health=$2 addon_kinds=daemonsets protocol=2 cni=flannel image_source=registry.k8s.io; exec 3>&1\n"
+	for _, name := range []string{"common", "nodes", "addons", "manifests", "departed", "gates", "certificates"} {
 		text += script(name)
 	}
-	return succeed(w.t, "bash", "-c", text+fakeAPI+command, "-", w.dir)
+	return succeed(w.t, "bash", "-c", text+fakeAPI+command, "-", w.dir, w.health)
 }
 
 func TestAMirrorThatLacksAnImageChangesNoAddon(t *testing.T) {
@@ -141,7 +144,8 @@ func TestAMirrorThatLacksAnImageChangesNoAddon(t *testing.T) {
 	manifests := load(t, unpack(t, render(t, distro.ScratchSecrets{}, mirrored).configure.Source)+configDir+"addons.yaml")
 	require.NoError(t, os.WriteFile(filepath.Join(w.dir, "addons.yaml"), []byte(manifests), 0o600))
 	const command = `
-mkdir "$config/secrets"
+mkdir "$config/secrets" "$dir/state"
+state=$dir/state
 image_source=mirror.example.com
 pull_image() { [[ $1 != *azuredisk-csi* ]]; }
 apply_configuration() { echo applied; }
@@ -202,8 +206,12 @@ func TestStatusReportsEveryAddon(t *testing.T) {
 		Name, Problem string
 		Ready, Count  int
 	}
-	var status struct{ Addons []addon }
+	var status struct {
+		Protocol int
+		Addons   []addon
+	}
 	require.NoError(t, json.Unmarshal([]byte(w.run("status")), &status))
+	assert.Equal(t, 2, status.Protocol)
 	for name := range w.sets {
 		assert.True(t, slices.ContainsFunc(status.Addons, func(a addon) bool { return a.Name == name }), "%s is not watched", name)
 	}

@@ -130,6 +130,8 @@ func TestAnEditRerunsOnlyWhatItConcerns(t *testing.T) {
 		{"api", `{"extraSans": ["k8s.example.com"]}`, "member"},
 		{"api", `{"oidc": {"issuerUrl": "https://id.example.com", "clientId": "k8s"}}`, "member"},
 		{"tags", `{"team": "shop"}`, "member"},
+		{"addons", `{"generation": 1}`, "member configure"},
+		{"pools", `{"general": {"dataDisks": [{"sizeGb": 8}]}}`, "configure"},
 		{"backup", backup, "member"},
 		{"joinTokenGeneration", "1", "configure settle worker"},
 		{"mirrors", `{"packages": "https://mirror.example.com"}`, "member worker"},

@@ -107,6 +107,8 @@ func (i *installation) masterSettings(provisioned distro.Provisioned) []distro.V
 		{Name: "backup_folder", Value: i.cluster.Name + "-" + i.suffix},
 		{Name: "token_generation", Value: strconv.Itoa(i.cluster.JoinTokenGeneration)},
 		{Name: "addon_kinds", Value: addons.Kinds},
+		{Name: "addon_health", Value: i.addonHealth()},
+		{Name: "protocol", Value: strconv.Itoa(releases.NodeProtocol)},
 	}...)
 }
 

@@ -1,25 +1,12 @@
 # The add-ons' health: their pods on the nodes that work, and their leaders.
 
-# expected_addons prints each DaemonSet's name and leases, as JSON. The autoscaler is there only at times.
-expected_addons() {
-	jq --null-input --arg cni "$cni" '
-		{flannel: [{name: "flannel"}],
-			cilium: [{name: "cilium"}, {name: "cilium-operator", leases: ["cilium-operator-resource-lock"]}]}[$cni] + [
-		{name: "cloud-node-manager"},
-		{name: "cloud-controller-manager", leases: ["cloud-controller-manager"]},
-		{name: "disk-csi-node"},
-		{name: "disk-csi-controller",
-			leases: ["disk-csi-azure-com", "external-attacher-leader-disk-csi-azure-com", "external-resizer-disk-csi-azure-com"]},
-		{name: "cluster-autoscaler", leases: ["cluster-autoscaler"], optional: true}]'
-}
-
 # read_addons CONDITION [NAME...] sets addons to a JSON list with name, count, ready, and perhaps problem
 # or outdated. It counts the pods on our nodes that meet the jq condition, except the named ones.
 read_addons() {
 	local objects
 	objects=$(kube --namespace kube-system get daemonsets,pods --selector azkube.io/addon --output json &&
 		kube --namespace kube-system get leases --output json) || return
-	addons=$(TZ=UTC jq -cs --slurpfile expected <(expected_addons) --slurpfile nodes <(echo "$nodes") '
+	addons=$(TZ=UTC jq -cs --argjson expected "$addon_health" --slurpfile nodes <(echo "$nodes") '
 		def age: now - (sub("\\.[0-9]+"; "") | fromdate);
 		def is_ready: .metadata.deletionTimestamp == null and any(.status.conditions[]?; .type == "Ready" and .status == "True");
 		# A container without a readiness probe is Ready between two crashes.
@@ -37,7 +24,7 @@ read_addons() {
 		def is_held: (.holderIdentity // "") != "" and .renewTime and (.renewTime | age) < .leaseDurationSeconds;
 
 		[.[].items[]] as $objects | [$objects[] | select(.kind == "Lease" and (.spec | is_held)).metadata.name] as $held |
-		[$expected[0][] | . as $addon |
+		[$expected[] | . as $addon |
 			[$objects[] | select(.kind == "DaemonSet" and .metadata.name == $addon.name)][0] as $set |
 			select($set or ($addon.optional | not)) |
 			[$nodes[0][] | select(.master or ($set.spec.template.spec.nodeSelector["node-role.kubernetes.io/control-plane"] | not))] as $hosts |

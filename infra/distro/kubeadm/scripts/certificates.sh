@@ -12,7 +12,7 @@ status() {
 	if [[ $nodes == null ]] || ! read_addons '.ready or .usable'; then addons=null; fi
 	jq --compact-output --arg node "$node" --argjson healthy "$healthy" --arg version "$(cat "$state/member" || true)" \
 		--arg expires "$(first_expiry)" --slurpfile etcd <(describe_members) --argjson addons "$addons" '{
-		name: $node, healthy: $healthy, version: $version, certificatesExpire: (if $expires == "" then null else $expires end),
+		protocol: '"$protocol"', name: $node, healthy: $healthy, version: $version, certificatesExpire: (if $expires == "" then null else $expires end),
 		etcd: (if $etcd == [] then null else $etcd end),
 		nodes: (if . then map(.pool //= if .master then "(masters)" else "(other)" end) | group_by([.pool, .version]) |
 			map({pool: .[0].pool, version: .[0].version, count: length, ready: map(select(.ready)) | length}) else null end),

@@ -15,16 +15,6 @@ configure() {
 	[[ ! -e $config/roster.json ]] || await_addons '.master and .usable'
 }
 
-# A newer azkube may bring newer add-ons. If the mirror lacks one, those that run must stay as they are.
-pull_addon_images() {
-	local image missing=()
-	step "pull the add-ons' images"
-	while read -r image; do
-		retry 20 pull_image "$image" || missing+=("$image")
-	done < <(sed -n 's/^ *image: "\(.*\)"$/\1/p' "$config/addons.yaml" | sort -u)
-	((${#missing[@]} == 0)) || fail "no add-on was changed. Put these into the mirror: ${missing[*]}"
-}
-
 # token_secret POOL TOKEN
 token_secret() {
 	cat <<-YAML
@@ -46,17 +36,10 @@ token_secret() {
 }
 
 apply_configuration() {
-	step "apply the add-ons"
-	await 300 "the API refuses" apply "$config/addons.yaml"
-	await 120 "the API refuses" kube delete "$addon_kinds" --namespace kube-system --wait=false --selector "$(<"$config/disabled-addons")"
+	apply_addons
 	step "apply the pools' join tokens"
 	# kubectl's messages can quote the object.
 	[[ ! -s $config/secrets/tokens.yaml ]] || await 120 "the API refuses" apply "$config/secrets/tokens.yaml" &>/dev/null
-}
-
-# The server refuses unknown fields by itself, so kubectl need not download its schemas.
-apply() {
-	kube apply --validate=false --server-side --force-conflicts --field-manager azkube --filename "$1"
 }
 
 settle() {
@@ -66,10 +49,10 @@ settle() {
 	address=$(own_address)
 	step "wait for the nodes"
 	await 120 "the API does not answer" readmit_nodes
-	retry 900 roster_is_present ||
+	retry 900 expected_nodes_are_ready ||
 		fail "after 15 minutes these are not Ready: $absent. Each machine has its log in $log.$(suspect_addons)"
 	step "check the members of etcd"
-	retry 120 roster_votes || fail "$absent is not a healthy member: start that machine, or run azkube replace on it"
+	retry 120 expected_masters_vote || fail "$absent is not a healthy member: start that machine, or run azkube replace on it"
 
 	find_leaving
 	await_addons .usable "${leaving[@]}"
@@ -77,7 +60,7 @@ settle() {
 	# The cloud controller may have deleted some during that wait.
 	find_leaving
 	drain_nodes "${leaving[@]}"
-	remove_members_except in_roster
+	remove_members_except is_expected_master
 	for name in "${leaving[@]}"; do
 		if node_is "$name" master || ! node_is "$name" alive; then delete_nodes "$name"; else living+=("$name"); fi
 	done
@@ -90,27 +73,27 @@ settle() {
 	fi
 }
 
-# Sets leaving. Nodes that somebody else joined are none of ours.
+# Sets leaving, from roster.json, which lists the expected nodes. Nodes that somebody else joined are none of ours.
 find_leaving() {
-	mapfile -t leaving < <(jq -r --slurpfile roster "$config/roster.json" --arg masters "${node%-*-*}" '$roster[0] as $roster |
+	mapfile -t leaving < <(jq -r --slurpfile expected "$config/roster.json" --arg masters "${node%-*-*}" '$expected[0] as $expected |
 		.[] | select(.pool or (.name | test("^" + $masters + "-[0-9]+-[0-9a-f]{6}$"))) | .name |
-		select(IN($roster.masters[], $roster.workers[]) or (.[:-6] | IN($roster.scaleSets[].prefix)) | not)' <<<"$nodes")
+		select(IN($expected.masters[], $expected.workers[]) or (.[:-6] | IN($expected.scaleSets[].prefix)) | not)' <<<"$nodes")
 }
 
-in_roster() {
+is_expected_master() {
 	jq -e --arg name "$1" 'any(.masters[]; . == $name)' "$config/roster.json" >/dev/null
 }
 
 # Sets absent to what is missing.
-roster_is_present() {
+expected_nodes_are_ready() {
 	absent="all, for the API does not answer"
-	read_nodes && absent=$(jq -r --slurpfile roster "$config/roster.json" '$roster[0] as $roster | map(select(.usable).name) as $usable |
-		$roster.masters + $roster.workers - $usable + [$roster.scaleSets[] | . as $set |
+	read_nodes && absent=$(jq -r --slurpfile expected "$config/roster.json" '$expected[0] as $expected | map(select(.usable).name) as $usable |
+		$expected.masters + $expected.workers - $usable + [$expected.scaleSets[] | . as $set |
 			(.atLeast - ($usable | map(select(.[:-6] == $set.prefix)) | length)) | select(. > 0) | "\(.) of pool \($set.pool)"] |
 		.[:15] | join(", ")' <<<"$nodes") && [[ -z $absent ]]
 }
 
-roster_votes() {
+expected_masters_vote() {
 	local host
 	absent=$node
 	read_members "$address" || return

@@ -6,12 +6,14 @@ main() {
 		open_log
 		"$@"
 		;;
+	protocol) echo "$protocol" ;;
 	*)
 		cat >&2 <<-USAGE
 			Usage: azkube-node COMMAND, as root. The log is $log.
 			  status      print this master's health, etcd's members, the nodes and the add-ons, as JSON
 			  snapshot    save etcd in $snapshots, and in the backup container if there is one
 			  renew       renew this master's certificates
+			  protocol    print the number by which azkube knows what these commands take and print
 			To restore by hand, in this order:
 			  stage FILE  on one master: verify a snapshot and unpack it
 			  leave       on each of the others: stop, and set the data aside

@@ -23,6 +23,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
+	"github.com/azkube/azkube/infra/distro/kubeadm/internal/addons/addon"
 	"github.com/azkube/azkube/infra/releases"
 )
 
@@ -31,24 +32,29 @@ type object interface {
 	metav1.Object
 }
 
-func everything(cni CNI) Options {
-	return Options{
-		Release:     releases.Newest(),
-		ClusterName: "shop",
-		CNI:         cni,
-		PodCIDR:     netip.MustParsePrefix("10.128.0.0/12"),
-		Autoscaling: true,
-		Admins:      []string{"alice@example.com"},
+func everything(cni addon.CNI) addon.Options {
+	return addon.Options{
+		KubernetesVersion: releases.Newest().Version(),
+		Release:           releases.Newest(),
+		CNI:               cni,
+		Autoscaling:       true,
+		Values: addon.Values{
+			ClusterName: "shop",
+			PodCIDR:     netip.MustParsePrefix("10.128.0.0/12"),
+			Admins:      []string{"alice@example.com"},
 
-		PoolsWithDataDisks: []string{"db"},
-		MostDataDisks:      2,
+			PoolsWithDataDisks: []string{"db"},
+			MostDataDisks:      2,
+		},
 	}
 }
 
+func renderNew(o addon.Options) (string, error) { return Render(o, Plan(o, 0, nil)) }
+
 // render splits the stream as kubectl does, and refuses unknown and repeated fields.
-func render(t *testing.T, o Options) []object {
+func render(t *testing.T, o addon.Options) []object {
 	t.Helper()
-	text, err := Render(o)
+	text, err := renderNew(o)
 	require.NoError(t, err)
 	scheme := runtime.NewScheme()
 	groups := runtime.NewSchemeBuilder(appsv1.AddToScheme, corev1.AddToScheme, policyv1.AddToScheme,
@@ -92,7 +98,7 @@ func containers(d *appsv1.DaemonSet) []corev1.Container {
 }
 
 func eachCNI(t *testing.T, test func(t *testing.T, objects []object)) {
-	for _, cni := range []CNI{Flannel, Cilium, NoCNI} {
+	for _, cni := range []addon.CNI{addon.Flannel, addon.Cilium, addon.NoCNI} {
 		t.Run(string(cni), func(t *testing.T) { test(t, render(t, everything(cni))) })
 	}
 }
@@ -101,7 +107,7 @@ func TestWorkloads(t *testing.T) {
 	release, _ := releases.Find(36)
 	var summary strings.Builder
 	seen := map[string]bool{}
-	for _, cni := range []CNI{Flannel, Cilium} {
+	for _, cni := range []addon.CNI{addon.Flannel, addon.Cilium} {
 		o := everything(cni)
 		o.Release = release
 		for _, d := range all[*appsv1.DaemonSet](render(t, o)) {
@@ -120,9 +126,9 @@ func TestWorkloads(t *testing.T) {
 
 func TestEachReleaseGetsItsOwnControllers(t *testing.T) {
 	for _, release := range releases.All() {
-		o := everything(Flannel)
+		o := everything(addon.Flannel)
 		o.Release = release
-		text, err := Render(o)
+		text, err := renderNew(o)
 		require.NoError(t, err)
 		for _, image := range []string{"azure-cloud-controller-manager", "azure-cloud-node-manager", "cluster-autoscaler"} {
 			assert.Contains(t, text, fmt.Sprintf("/%s:v1.%d.", image, release.Minor))
@@ -138,7 +144,11 @@ func TestEveryObjectCanBeDeletedByLabel(t *testing.T) {
 			assert.False(t, seen[id], "%s is there twice", id)
 			seen[id] = true
 			assert.Equal(t, "azkube", o.GetLabels()["app.kubernetes.io/managed-by"], id)
-			assert.NotEmpty(t, o.GetLabels()[AddonLabel], id)
+			assert.NotEmpty(t, o.GetLabels()[addon.Label], id)
+			assert.NotEmpty(t, o.GetLabels()[addon.RevisionLabel], id)
+			if set, is := o.(*appsv1.DaemonSet); is {
+				assert.NotContains(t, set.Spec.Template.Labels, addon.RevisionLabel, "every upgrade would restart %s", id)
+			}
 			plural := strings.Replace(strings.ToLower(kind(o))+"s", "sss", "sses", 1)
 			assert.Contains(t, strings.Split(Kinds, ","), plural)
 		}
@@ -146,29 +156,29 @@ func TestEveryObjectCanBeDeletedByLabel(t *testing.T) {
 }
 
 func TestAnAddonIsEitherRenderedOrDisabled(t *testing.T) {
-	bare := everything(NoCNI)
+	bare := everything(addon.NoCNI)
 	bare.Autoscaling, bare.Admins, bare.PoolsWithDataDisks = false, nil, nil
 	for name, c := range map[string]struct {
-		options Options
+		options addon.Options
 		on, off []string
 	}{
-		"flannel": {everything(Flannel), []string{"flannel", "cloud-provider", "disk-csi", "disk-csi-reserving", "dns-budget", "cluster-autoscaler", "admins"}, []string{"cilium"}},
-		"cilium":  {everything(Cilium), []string{"cilium", "cloud-provider", "disk-csi", "disk-csi-reserving", "dns-budget", "cluster-autoscaler", "admins"}, []string{"flannel"}},
-		"bare":    {bare, []string{"cloud-provider", "disk-csi", "dns-budget"}, []string{"flannel", "cilium", "disk-csi-reserving", "cluster-autoscaler", "admins"}},
+		"flannel": {everything(addon.Flannel), []string{"flannel", "cloud-provider", "disk-csi", "dns-budget", "cluster-autoscaler", "admins"}, []string{"cilium"}},
+		"cilium":  {everything(addon.Cilium), []string{"cilium", "cloud-provider", "disk-csi", "dns-budget", "cluster-autoscaler", "admins"}, []string{"flannel"}},
+		"bare":    {bare, []string{"cloud-provider", "disk-csi", "dns-budget"}, []string{"flannel", "cilium", "cluster-autoscaler", "admins"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var on []string
 			for _, o := range render(t, c.options) {
-				on = append(on, o.GetLabels()[AddonLabel])
+				on = append(on, o.GetLabels()[addon.Label])
 			}
 			assert.Equal(t, c.on, slices.Compact(on))
-			assert.Equal(t, c.off, Disabled(c.options))
+			assert.Equal(t, "azkube.io/addon in ("+strings.Join(c.off, ",")+")", Disabled(c.options, Plan(c.options, 0, nil)))
 		})
 	}
 }
 
 func TestAdminsStayText(t *testing.T) {
-	o := everything(NoCNI)
+	o := everything(addon.NoCNI)
 	o.Admins = []string{
 		"alice@example.com", "null", "007", `a"b'c\d`, "x}\n---\nkind: Secret", "{{.ClusterName}} $(id) # *x",
 		"zoë 名前 🙂", "\t\x00\x7f\u0085\u2028\ufeff ",
@@ -187,13 +197,13 @@ func TestAdminsStayText(t *testing.T) {
 }
 
 func TestFlannelGetsThePodRange(t *testing.T) {
-	configs := all[*corev1.ConfigMap](render(t, everything(Flannel)))
+	configs := all[*corev1.ConfigMap](render(t, everything(addon.Flannel)))
 	require.Len(t, configs, 1)
 	assert.JSONEq(t, `{"Network": "10.128.0.0/12", "Backend": {"Type": "vxlan"}}`, configs[0].Data["net-conf.json"])
 }
 
 func TestTheDefaultStorageClassUsesTheDriver(t *testing.T) {
-	objects := render(t, everything(NoCNI))
+	objects := render(t, everything(addon.NoCNI))
 	classes, drivers := all[*storagev1.StorageClass](objects), all[*storagev1.CSIDriver](objects)
 	require.Len(t, classes, 1)
 	require.Len(t, drivers, 1)
@@ -203,7 +213,7 @@ func TestTheDefaultStorageClassUsesTheDriver(t *testing.T) {
 }
 
 func TestTheMirrorServesEveryImage(t *testing.T) {
-	for _, cni := range []CNI{Flannel, Cilium} {
+	for _, cni := range []addon.CNI{addon.Flannel, addon.Cilium} {
 		o := everything(cni)
 		o.ImageMirror = "mirror.example.com:5000/k8s"
 		for _, d := range all[*appsv1.DaemonSet](render(t, o)) {
@@ -215,22 +225,22 @@ func TestTheMirrorServesEveryImage(t *testing.T) {
 }
 
 func TestMirrorImage(t *testing.T) {
-	assert.Equal(t, "quay.io/cilium/cilium", MirrorImage("", "quay.io/cilium/cilium"))
-	assert.Equal(t, "example.com/k8s/cilium/cilium", MirrorImage("example.com/k8s/", "quay.io/cilium/cilium"))
-	assert.Equal(t, "example.com/k8s", MirrorImage("example.com/k8s", "registry.k8s.io"))
+	assert.Equal(t, "quay.io/cilium/cilium", addon.MirrorImage("", "quay.io/cilium/cilium"))
+	assert.Equal(t, "example.com/k8s/cilium/cilium", addon.MirrorImage("example.com/k8s/", "quay.io/cilium/cilium"))
+	assert.Equal(t, "example.com/k8s", addon.MirrorImage("example.com/k8s", "registry.k8s.io"))
 }
 
 func TestRenderRefuses(t *testing.T) {
-	for message, spoil := range map[string]func(*Options){
-		"unsupported Kubernetes version": func(o *Options) { o.Release = releases.Release{} },
-		`unknown pod network "calico"`:   func(o *Options) { o.CNI = "calico" },
-		"not an IPv4 range":              func(o *Options) { o.PodCIDR = netip.Prefix{} },
-		"cannot name a load balancer":    func(o *Options) { o.ClusterName = "a,max=9" },
-		"ends in -internal":              func(o *Options) { o.ClusterName = "shop-internal" },
+	for message, spoil := range map[string]func(*addon.Options){
+		"unsupported Kubernetes version": func(o *addon.Options) { o.Release = releases.Release{} },
+		`unknown pod network "calico"`:   func(o *addon.Options) { o.CNI = "calico" },
+		"not an IPv4 range":              func(o *addon.Options) { o.PodCIDR = netip.Prefix{} },
+		"cannot name a load balancer":    func(o *addon.Options) { o.ClusterName = "a,max=9" },
+		"ends in -internal":              func(o *addon.Options) { o.ClusterName = "shop-internal" },
 	} {
-		o := everything(Flannel)
+		o := everything(addon.Flannel)
 		spoil(&o)
-		_, err := Render(o)
+		_, err := renderNew(o)
 		assert.ErrorContains(t, err, message)
 	}
 }

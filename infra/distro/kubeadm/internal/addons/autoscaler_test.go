@@ -5,6 +5,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/azkube/azkube/infra/distro/kubeadm/internal/addons/addon"
 )
 
 func TestAutoscalerTags(t *testing.T) {
@@ -26,7 +28,7 @@ func TestAutoscalerTags(t *testing.T) {
 		"k8s.io_cluster-autoscaler_node-template_taint_spot~2node":               ":NoExecute",
 	}, tags)
 
-	manifest, err := Render(everything(Flannel))
+	manifest, err := renderNew(everything(addon.Flannel))
 	require.NoError(t, err)
 	assert.Contains(t, manifest, "--node-group-auto-discovery=label:azkube-autoscaler=shop\n")
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func borrowedNetwork() CloudOptions {
+func existingNetwork() CloudOptions {
 	return CloudOptions{
 		TenantID:         "tenant",
 		SubscriptionID:   "sub",
@@ -33,7 +33,7 @@ func decodeCloudConfig(t *testing.T, o CloudOptions) cloudConfig {
 }
 
 func TestCloudConfig(t *testing.T) {
-	data, err := CloudConfig(borrowedNetwork())
+	data, err := CloudConfig(existingNetwork())
 	require.NoError(t, err)
 	goldie.New(t).Assert(t, "azure.json", data)
 }
@@ -42,14 +42,14 @@ func TestCloudConfigInSovereignClouds(t *testing.T) {
 	for environment, cloud := range map[string]string{
 		"public": "AzurePublicCloud", "USGovernment": "AzureUSGovernmentCloud", "china": "AzureChinaCloud",
 	} {
-		o := borrowedNetwork()
+		o := existingNetwork()
 		o.Environment = environment
 		assert.Equal(t, cloud, decodeCloudConfig(t, o).Cloud)
 	}
 }
 
 func TestCloudConfigWithTheNetworkInAnotherSubscription(t *testing.T) {
-	o := borrowedNetwork()
+	o := existingNetwork()
 	o.SubscriptionID = "compute"
 	config := decodeCloudConfig(t, o)
 	assert.Equal(t, "compute", config.SubscriptionID)
@@ -66,7 +66,7 @@ func TestCloudConfigRefuses(t *testing.T) {
 		"is not the ID":                           func(o *CloudOptions) { o.SubnetID = strings.Replace(o.SubnetID, ".Network", ".Compute", 1) },
 		"not in the subscription of subnet":       func(o *CloudOptions) { o.SubnetID = strings.Replace(o.SubnetID, "SUB", "other", 1) },
 	} {
-		o := borrowedNetwork()
+		o := existingNetwork()
 		spoil(&o)
 		_, err := CloudConfig(o)
 		assert.ErrorContains(t, err, message)

@@ -23,7 +23,7 @@ func Plan(o addon.Options, generation int, last *distro.InstalledAddons) (plan d
 	}
 	p := planner{options: o, generation: generation, recorded: last.Addons, attempted: last.Attempted}
 	if len(p.recorded) == 0 {
-		p.recorded, p.Assumed = inferFirstRelease(o, *last), true
+		p.recorded, p.assumed = inferFirstRelease(o, *last), true
 	}
 	switch {
 	case last.KubernetesVersion.String() != o.KubernetesVersion:
@@ -46,16 +46,14 @@ func Plan(o addon.Options, generation int, last *distro.InstalledAddons) (plan d
 	return p.AddonPlan
 }
 
-const (
-	settingsChanged = "its settings changed"
-	afterFailure    = "if the failed update changed it"
-)
-
 type planner struct {
 	distro.AddonPlan
-	options             addon.Options
-	generation          int
-	recorded, attempted []distro.Addon
+	options    addon.Options
+	generation int
+	recorded   []distro.Addon
+	attempted  [][]distro.Addon
+	// assumed says that the recorded settings are a guess.
+	assumed bool
 	// takeAll is the reason, if there is one, for which every add-on takes this release's manifest.
 	takeAll string
 }
@@ -73,7 +71,7 @@ func (p *planner) offer(a addon.Addon) {
 	case p.takeAll != "":
 		change.Reason = p.takeAll
 	case installed && old.Settings != next.Settings:
-		change.Reason = settingsChanged
+		change.Reason = "its settings changed"
 	case installed:
 		p.keep(old)
 		p.review(old, next, change)
@@ -90,37 +88,28 @@ func (p *planner) offer(a addon.Addon) {
 	}
 }
 
-// review tells what becomes of an add-on whose manifest stays as recorded. The gate looks at the cluster, and
-// undoes a failed update's settings. It has only this release's manifest to do that with.
+// review tells what becomes of an add-on that stays as recorded. The gate looks at the cluster, and puts right one
+// that is missing or has other settings. It has only this release's manifest to do that with.
 func (p *planner) review(old, next distro.Addon, change distro.AddonChange) {
-	undone := slices.ContainsFunc(p.attempted, func(tried distro.Addon) bool {
-		return tried.Name == old.Name && tried.Settings != old.Settings && tried.Digest != old.Digest
-	})
+	var undone, taken bool
+	for _, attempt := range p.attempted {
+		tried, wanted := find(attempt, old.Name)
+		undone = undone || !wanted || tried.Settings != old.Settings && tried.Digest != old.Digest
+		taken = taken || tried.Digest == next.Digest
+	}
 	switch {
-	case undone || p.attemptsLack(old.Name):
-		change.Reason = afterFailure
+	case undone:
+		change.Reason = "if a failed update changed it"
 		p.Changes = append(p.Changes, change)
-	case old.Digest != next.Digest:
-		if p.wasAttempted(next) {
-			change.Reason = "the failed update may have applied it, and that is not undone"
-		}
-		p.Newer = append(p.Newer, change)
+		return
+	case old.Digest == next.Digest:
+		return
+	case taken:
+		change.Reason = "a failed update may have applied it, and that is not undone"
+	case p.assumed:
+		change.Reason = "also taken if mirrors.images has changed"
 	}
-}
-
-// attemptsLack reports whether a failed update would have removed the add-on. Every update has a cloud provider.
-func (p *planner) attemptsLack(name string) bool {
-	counts := map[string]int{}
-	for _, tried := range p.attempted {
-		counts[tried.Name]++
-	}
-	return counts[name] < counts["cloud-provider"]
-}
-
-func (p *planner) wasAttempted(next distro.Addon) bool {
-	return slices.ContainsFunc(p.attempted, func(tried distro.Addon) bool {
-		return tried.Name == next.Name && tried.Digest == next.Digest
-	})
+	p.Newer = append(p.Newer, change)
 }
 
 func (p *planner) keep(old distro.Addon) {
@@ -131,8 +120,8 @@ func (p *planner) keep(old distro.Addon) {
 func (p *planner) switchOff(name string) {
 	if old, installed := find(p.recorded, name); installed {
 		p.Changes = append(p.Changes, removal(old, "switched off"))
-	} else if tried, attempted := find(p.attempted, name); attempted {
-		p.Changes = append(p.Changes, removal(tried, "if the failed update installed it"))
+	} else if tried, attempted := find(slices.Concat(p.attempted...), name); attempted {
+		p.Changes = append(p.Changes, removal(tried, "if a failed update installed it"))
 	}
 }
 

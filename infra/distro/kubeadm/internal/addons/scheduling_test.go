@@ -12,6 +12,8 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/azkube/azkube/infra/distro/kubeadm/internal/addons/addon"
 )
 
 // runsOn takes the role master, or the name of a worker's pool.
@@ -60,9 +62,9 @@ func TestEverythingStartsOnALoneNewArmMaster(t *testing.T) {
 }
 
 func TestWorkersRunNoController(t *testing.T) {
-	for cni, want := range map[CNI][]string{
-		Flannel: {"flannel", "cloud-node-manager", "disk-csi-node"},
-		Cilium:  {"cilium", "cloud-node-manager", "disk-csi-node"},
+	for cni, want := range map[addon.CNI][]string{
+		addon.Flannel: {"flannel", "cloud-node-manager", "disk-csi-node"},
+		Cilium:        {"cilium", "cloud-node-manager", "disk-csi-node"},
 	} {
 		var got []string
 		for _, d := range all[*appsv1.DaemonSet](render(t, everything(cni))) {
@@ -75,7 +77,7 @@ func TestWorkersRunNoController(t *testing.T) {
 }
 
 func TestEachNodeRunsOneDiskDriver(t *testing.T) {
-	sets := all[*appsv1.DaemonSet](render(t, everything(NoCNI)))
+	sets := all[*appsv1.DaemonSet](render(t, everything(addon.NoCNI)))
 	for role, want := range map[string]string{"master": "disk-csi-node", "web": "disk-csi-node", "db": "disk-csi-node-reserving"} {
 		var got []string
 		for _, d := range sets {
@@ -151,7 +153,7 @@ func TestNoAddonReachesSecretsOrTheClustersKeys(t *testing.T) {
 		}
 		for _, d := range all[*appsv1.DaemonSet](objects) {
 			for _, volume := range d.Spec.Template.Spec.Volumes {
-				if volume.HostPath != nil && volume.HostPath.Path != CloudConfigPath {
+				if volume.HostPath != nil && volume.HostPath.Path != addon.CloudConfigPath {
 					assert.NotContains(t, volume.HostPath.Path, "/etc/kubernetes", d.Name)
 				}
 			}

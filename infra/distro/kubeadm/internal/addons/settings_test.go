@@ -14,10 +14,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 
+	"github.com/azkube/azkube/infra/distro/kubeadm/internal/addons/addon"
 	"github.com/azkube/azkube/internal/testprogram"
 )
 
-func findContainer(t *testing.T, cni CNI, daemonSet, name string) corev1.Container {
+func findContainer(t *testing.T, cni addon.CNI, daemonSet, name string) corev1.Container {
 	t.Helper()
 	for _, d := range all[*appsv1.DaemonSet](render(t, everything(cni))) {
 		for _, c := range containers(d) {
@@ -42,7 +43,7 @@ func runShell(t *testing.T, c corev1.Container, paths *strings.Replacer) string 
 
 func TestCiliumTurnsOffTheReversePathFilter(t *testing.T) {
 	dir := t.TempDir()
-	container := findContainer(t, Cilium, "cilium", "turn-off-rp-filter")
+	container := findContainer(t, addon.Cilium, "cilium", "turn-off-rp-filter")
 	runShell(t, container, strings.NewReplacer(">/host/etc/sysctl.d", ">"+dir, ">/proc/sys/net/ipv4/conf/all", ">"+dir))
 	for name, want := range map[string]string{
 		"rp_filter": "0\n",
@@ -56,12 +57,12 @@ func TestCiliumTurnsOffTheReversePathFilter(t *testing.T) {
 }
 
 func TestTheAutoscalerLooksSizesUp(t *testing.T) {
-	assert.Contains(t, findContainer(t, NoCNI, "cluster-autoscaler", "cluster-autoscaler").Env,
+	assert.Contains(t, findContainer(t, addon.NoCNI, "cluster-autoscaler", "cluster-autoscaler").Env,
 		corev1.EnvVar{Name: "AZURE_ENABLE_DYNAMIC_INSTANCE_LIST", Value: "true"})
 }
 
 func TestCoreDNSLosesOneHealthyPodAtATime(t *testing.T) {
-	budgets := all[*policyv1.PodDisruptionBudget](render(t, everything(Flannel)))
+	budgets := all[*policyv1.PodDisruptionBudget](render(t, everything(addon.Flannel)))
 	require.Len(t, budgets, 1)
 	budget := budgets[0].Spec
 	assert.Equal(t, map[string]string{"k8s-app": "kube-dns"}, budget.Selector.MatchLabels)
