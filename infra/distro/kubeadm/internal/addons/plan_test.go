@@ -160,7 +160,10 @@ func TestTheSettingsDigestsAreFrozen(t *testing.T) {
 	for _, a := range catalog(o) {
 		digests = append(digests, a.Name+" "+a.Settings("1.34.3"))
 	}
-	assert.Equal(t, []string{""}, digests[:7])
+	assert.Equal(t, []string{
+		"flannel 0706286b35", "cilium 244be2da48", "cloud-provider 783bc74d59", "disk-csi 8b2db60696",
+		"dns-budget ef410d94da", "cluster-autoscaler 783bc74d59", "admins b11c6b12a0",
+	}, digests)
 }
 
 func TestAnAddonThatAReleaseDropsStaysUntilTheGenerationIsRaised(t *testing.T) {

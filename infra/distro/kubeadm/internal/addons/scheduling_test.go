@@ -64,7 +64,7 @@ func TestEverythingStartsOnALoneNewArmMaster(t *testing.T) {
 func TestWorkersRunNoController(t *testing.T) {
 	for cni, want := range map[addon.CNI][]string{
 		addon.Flannel: {"flannel", "cloud-node-manager", "disk-csi-node"},
-		Cilium:        {"cilium", "cloud-node-manager", "disk-csi-node"},
+		addon.Cilium:  {"cilium", "cloud-node-manager", "disk-csi-node"},
 	} {
 		var got []string
 		for _, d := range all[*appsv1.DaemonSet](render(t, everything(cni))) {
