@@ -82,6 +82,7 @@ func TestGoldenBootData(t *testing.T) {
 		require.NoError(t, err)
 		for _, part := range parts {
 			text = strings.ReplaceAll(text, load(t, part), "<"+part+">\n")
+			text = strings.ReplaceAll(text, withoutComments(load(t, part)), "<"+part+">\n")
 		}
 		goldie.New(t).Assert(t, name, []byte(strings.ReplaceAll(text, r.keys.cluster.Pin(), "<pin>")))
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"embed"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -46,16 +47,34 @@ func script(name string) string {
 
 // program joins settings and scripts, the last of which defines main, into one executable.
 func program(at string, settings []distro.Variable, parts ...string) file {
+	return executable(at, settings, joinScripts(parts))
+}
+
+// masterProgram is in every gate, and so several times in a stack's state. It leaves the comments behind.
+func masterProgram(settings []distro.Variable, parts ...string) file {
+	return executable(nodeProgram, settings, withoutComments(joinScripts(parts)))
+}
+
+// An indented line may be text in a here-document, so only the others count.
+var comment = regexp.MustCompile(`(?m)^#( .*)?\n`)
+
+func withoutComments(text string) string { return comment.ReplaceAllString(text, "") }
+
+func joinScripts(parts []string) (text string) {
+	for _, part := range parts {
+		text += "\n" + script(part)
+	}
+	return text
+}
+
+func executable(at string, settings []distro.Variable, body string) file {
 	var text strings.Builder
 	text.WriteString("#!/bin/bash\n# Written by azkube, which overwrites any edit.\nset -euo pipefail\numask 022\n" +
 		"export HOME=/root LC_ALL=C PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin\n\n")
 	for _, setting := range settings {
 		fmt.Fprintf(&text, "%s=%s\n", setting.Name, nodeprep.Quote(setting.Value))
 	}
-	for _, part := range parts {
-		text.WriteString("\n" + script(part))
-	}
-	text.WriteString("\nmain \"$@\"\n")
+	text.WriteString(body + "\nmain \"$@\"\n")
 	return file{at, "0755", text.String()}
 }
 
