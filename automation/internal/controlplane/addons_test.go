@@ -96,9 +96,11 @@ func TestTheGateChangesOnlyThePlannedAddons(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(m.dir, "kubeconfig"), []byte(server.Kubeconfig), 0o600))
 	release, _ := releases.Find(34)
 	oldDriver, newDriver := "/azuredisk-csi:"+releases.First(34).DiskCSI+"\n", "/azuredisk-csi:"+release.DiskCSI+"\n"
-	// configure lists the labelled objects afterwards, with their admins or their first image.
+	// configure lists the labelled objects afterwards, with their admins or their first image. The test's server
+	// takes no privileged container.
 	configure := func() string {
-		return m.run(`apply_configuration >&2
+		return m.run(`sed -i 's/privileged: true/privileged: false/; s/Bidirectional/None/' "$config/addons.yaml"
+apply_configuration >&2
 kube get "$addon_kinds,secrets,priorityclasses,namespaces,persistentvolumeclaims" --all-namespaces --selector azkube.io/addon --output json |
 	jq -r '.items[] | select(.metadata.deletionTimestamp == null) |
 		"\(.kind)/\(.metadata.name) \(.spec.template.spec.containers[0].image // ([.subjects[]?.name] | join(",")))"'`)
