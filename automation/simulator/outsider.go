@@ -2,8 +2,10 @@ package simulator
 
 import (
 	"context"
+	"strings"
 
 	"github.com/azkube/azkube/automation/simulator/internal/arm"
+	"github.com/azkube/azkube/automation/simulator/internal/store"
 )
 
 // Create makes a resource as somebody else would, under the same rules, and returns its id. The
@@ -21,6 +23,29 @@ func (a *Azure) Edit(ctx context.Context, id string, edit func(inputs Properties
 // Delete removes a resource, a lock or a scale-set instance as somebody else would.
 func (a *Azure) Delete(ctx context.Context, id string) error { return a.cloud.Delete(ctx, id, true) }
 
+// Find lists the resources and scale-set instances with this id, name or host name, in any letter case.
+// Without one, similar lists those whose name contains it.
+func (a *Azure) Find(name string) (exact, similar []Resource, err error) {
+	err = a.cloud.Do(func(tx *store.Tx) error {
+		for _, record := range tx.Masked() {
+			found := Resource{record.ID, record.Token, record.Name, record.Inputs}
+			host := record.Body.Str("osProfile.computerName")
+			switch {
+			case strings.EqualFold(record.ID, name), strings.EqualFold(record.Name, name),
+				host != "" && strings.EqualFold(host, name):
+				exact = append(exact, found)
+			case strings.Contains(strings.ToLower(record.Name), strings.ToLower(name)):
+				similar = append(similar, found)
+			}
+		}
+		return nil
+	})
+	if exact != nil {
+		similar = nil
+	}
+	return exact, similar, err
+}
+
 // Stop powers a VM off.
 func (a *Azure) Stop(ctx context.Context, vmID string) error { return a.cloud.Power(ctx, vmID, false) }
 
@@ -32,8 +57,8 @@ func (a *Azure) Lock(ctx context.Context, scope string) (string, error) {
 	return a.Create(ctx, arm.Lock, Properties{"scope": scope, "lockName": "keep", "level": "CanNotDelete"})
 }
 
-// Borrowed is something that a stack uses and does not make.
-type Borrowed struct {
+// Existing is something that a stack uses and does not make.
+type Existing struct {
 	// ID names a resource group, subnet, identity, DNS zone, managed image, gallery image or
 	// version, storage account or container, in any subscription.
 	ID       string
@@ -42,11 +67,17 @@ type Borrowed struct {
 	CIDR string
 }
 
-// Borrow makes sure that things exist, with the groups, networks and galleries around them. What
+// Borrowed is the earlier name of Existing.
+type Borrowed = Existing
+
+// Borrow is the earlier name of Ensure.
+func (a *Azure) Borrow(things ...Existing) error { return a.Ensure(things...) }
+
+// Ensure makes sure that things exist, with the groups, networks and galleries around them. What
 // exists already is left alone.
-func (a *Azure) Borrow(things ...Borrowed) error {
+func (a *Azure) Ensure(things ...Existing) error {
 	for _, thing := range things {
-		if err := a.cloud.Borrow(thing.ID, thing.Location, thing.CIDR); err != nil {
+		if err := a.cloud.Ensure(thing.ID, thing.Location, thing.CIDR); err != nil {
 			return err
 		}
 	}
@@ -58,24 +89,3 @@ func (a *Azure) Borrow(things ...Borrowed) error {
 func (a *Azure) EmulateStorage(account, blobEndpoint, key string) {
 	a.cloud.Emulate(account, arm.Emulator{BlobEndpoint: blobEndpoint, Key: key})
 }
-
-// Fault makes the writes of the provider and the SDK fail. Empty fields match anything.
-type Fault struct {
-	// Op is create, update or delete, Type a token, and Name a name in Azure.
-	Op, Type, Name string
-	// Match, if set, must also agree. It must not call the simulator.
-	Match func(Write) bool
-	// Accepted lets Azure take the request and fail afterwards: the resource exists in a failed
-	// state, and a script has not done its work. Otherwise nothing changes.
-	Accepted bool
-	// Abandoned lets Azure finish the write while the caller gives up, as it does at a timeout or when
-	// plain pulumi is interrupted. The provider then reports a failure, and no outputs.
-	Abandoned bool
-	// Code is ARM's, InternalServerError by default. With AllocationFailed a VM does not start.
-	Code string
-	// Times limits how often the fault strikes. Zero means until it is removed.
-	Times int
-}
-
-// Inject adds a fault to this process, and returns the function that removes it.
-func (a *Azure) Inject(fault Fault) (remove func()) { return a.cloud.Inject(arm.Fault(fault)) }

@@ -127,7 +127,7 @@ func (a *Azure) Resources() ([]Resource, error) {
 }
 
 // Log lists the writes that the provider and the SDK made, in order of their start. Refused
-// requests changed nothing and are not in it; nor is what Create, Edit, Delete and Borrow did.
+// requests changed nothing and are not in it; nor is what Create, Edit, Delete and Ensure did.
 func (a *Azure) Log() (log []Write, err error) {
 	err = a.cloud.Do(func(tx *store.Tx) error {
 		log = tx.Log()

@@ -33,7 +33,7 @@ func (s *Stack) attachSimulator(name string, target *engine.Options) (err error)
 		}
 		s.closers = append(s.closers, s.simulator.Close)
 	}
-	subscription, err := s.lendBorrowed(name)
+	subscription, err := s.simulateExisting(name)
 	if err != nil {
 		return err
 	}
@@ -57,9 +57,9 @@ func (s *Stack) attachSimulator(name string, target *engine.Options) (err error)
 	return nil
 }
 
-// lendBorrowed puts what the configuration borrows into the simulated Azure, as somebody else's. It
+// simulateExisting puts the existing resources that the configuration names into the simulated Azure. It
 // returns their subscription.
-func (s *Stack) lendBorrowed(name string) (subscription string, err error) {
+func (s *Stack) simulateExisting(name string) (subscription string, err error) {
 	source, err := s.project.Source(name)
 	if err != nil {
 		return "", err
@@ -70,28 +70,28 @@ func (s *Stack) lendBorrowed(name string) (subscription string, err error) {
 		return "", nil //nolint:nilerr // The operation reports it, and a destroy does not care.
 	}
 	cluster := loaded.Cluster
-	var things []simulator.Borrowed
-	lend := func(id string, cidr netip.Prefix) {
-		things = append(things, simulator.Borrowed{ID: id, Location: cluster.Location, CIDR: cidr.String()})
+	var things []simulator.Existing
+	add := func(id string, cidr netip.Prefix) {
+		things = append(things, simulator.Existing{ID: id, Location: cluster.Location, CIDR: cidr.String()})
 	}
 	// The workers' range goes first, so that it is the one of a subnet that both share.
 	if existing := cluster.Network.Existing; cluster.Network.IsExisting() {
-		lend(existing.NodesSubnetID, cluster.Network.NodesCIDR)
-		lend(existing.MastersSubnetID, cluster.Network.MastersCIDR)
+		add(existing.NodesSubnetID, cluster.Network.NodesCIDR)
+		add(existing.MastersSubnetID, cluster.Network.MastersCIDR)
 	}
 	for _, id := range slices.Sorted(maps.Values(cluster.ExistingIDs())) {
 		subscription = id.Subscription()
-		lend(string(id), netip.Prefix{})
+		add(string(id), netip.Prefix{})
 	}
 	groups := "/subscriptions/" + cmp.Or(source.Values[spec.SubscriptionKey], subscription, simulator.SubscriptionID) + "/resourceGroups/"
 	if cluster.ResourceGroup.Existing {
-		lend(groups+cluster.GroupName(), netip.Prefix{})
+		add(groups+cluster.GroupName(), netip.Prefix{})
 	}
 	if dns := cluster.DNS; dns.ResourceGroup != "" {
-		lend(groups+dns.ResourceGroup+"/providers/Microsoft.Network/dnszones/"+dns.BaseDomain, netip.Prefix{})
+		add(groups+dns.ResourceGroup+"/providers/Microsoft.Network/dnszones/"+dns.BaseDomain, netip.Prefix{})
 	}
 	if backup := cluster.Backup; backup.Container != "" {
-		lend(backup.StorageAccountID+"/blobServices/default/containers/"+backup.Container, netip.Prefix{})
+		add(backup.StorageAccountID+"/blobServices/default/containers/"+backup.Container, netip.Prefix{})
 	}
 	images := []spec.Image{cluster.Masters.Image}
 	for _, pool := range cluster.Pools {
@@ -99,10 +99,10 @@ func (s *Stack) lendBorrowed(name string) (subscription string, err error) {
 	}
 	for _, image := range images {
 		if strings.HasPrefix(strings.ToLower(image.ID), "/subscriptions/") {
-			lend(image.ID, netip.Prefix{})
+			add(image.ID, netip.Prefix{})
 		}
 	}
-	return subscription, s.simulator.Borrow(things...)
+	return subscription, s.simulator.Ensure(things...)
 }
 
 // followEdits brings a simulation up to date with the stack file.
@@ -110,7 +110,7 @@ func (s *Stack) followEdits() error {
 	if !s.options.Simulate {
 		return nil
 	}
-	subscription, err := s.lendBorrowed(s.Name)
+	subscription, err := s.simulateExisting(s.Name)
 	if err == nil {
 		_, err = s.project.Sandbox(s.Name).Copy(subscription)
 	}
@@ -186,4 +186,20 @@ func ReadSimulators[T any](options Options, read func(*simulator.Azure) ([]T, er
 		all = append(all, items...)
 	}
 	return all, nil
+}
+
+// ChangeSimulator hands change one stack's simulated Azure. It starts no engine and reads no login.
+func ChangeSimulator(options Options, change func(*simulator.Azure) error) error {
+	project, name, err := locate(&options)
+	if err != nil {
+		return err
+	}
+	if options.Simulator != nil {
+		return change(options.Simulator)
+	}
+	cloud, err := simulator.Open(project.Sandbox(name).AzureDir(), simulator.Options{Now: options.Now})
+	if err != nil {
+		return err
+	}
+	return errors.Join(change(cloud), cloud.Close())
 }

@@ -1,4 +1,4 @@
-// Package arm is Azure Resource Manager: it takes whole-body writes, judges them by its rules,
+// Package arm is Azure Resource Manager: it takes whole-body writes, checks them by its rules,
 // fills in what Azure computes, and drives the guests.
 package arm
 

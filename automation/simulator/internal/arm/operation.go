@@ -4,59 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/azkube/azkube/automation/simulator/internal/store"
 )
 
-// Fault mirrors the simulator's.
-type Fault struct {
-	Op, Type, Name string
-	Match          func(store.Write) bool
-	Accepted       bool
-	Abandoned      bool
-	Code           string
-	Times          int
-}
-
-// Inject adds a fault and returns the function that removes it.
-func (c *Cloud) Inject(fault Fault) func() {
-	if fault.Code == "" {
-		fault.Code = "InternalServerError"
-	}
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	c.faults = append(c.faults, &fault)
-	return func() {
-		c.mutex.Lock()
-		defer c.mutex.Unlock()
-		c.faults = slices.DeleteFunc(c.faults, func(f *Fault) bool { return f == &fault })
-	}
-}
-
-func (c *Cloud) strike(write store.Write) *Error {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	for i, f := range c.faults {
-		if f.Op != "" && f.Op != write.Op || f.Type != "" && f.Type != write.Type ||
-			f.Name != "" && f.Name != write.Name || f.Match != nil && !f.Match(write) {
-			continue
-		}
-		if f.Times--; f.Times == 0 {
-			c.faults = slices.Delete(c.faults, i, i+1)
-		}
-		err := failure(f.Code, "Injected fault: cannot %s '%s'.", write.Op, write.Name)
-		if err.Abandoned = f.Abandoned; !f.Accepted && !f.Abandoned {
-			err.Status, err.Accepted = http.StatusInternalServerError, false
-		}
-		return err
-	}
-	return nil
-}
-
-// operation is one write. It is judged in a first transaction, takes its time and calls the guests
+// operation is one write. It is checked in a first transaction, takes its time and calls the guests
 // outside any lock, and ends in a second. Between the two, the journal holds what is true if the
 // process is killed.
 type operation struct {
@@ -78,7 +31,13 @@ func (o *operation) begin(tx *store.Tx, op string, record *store.Record) error {
 	if o.outsider {
 		return nil
 	}
-	if o.fault = o.cloud.strike(o.write); o.fault != nil && !o.fault.Accepted {
+	if o.fault = o.cloud.strike(o.write); o.fault == nil {
+		var err error
+		if o.fault, err = strikeStored(tx, o.write); err != nil {
+			return err
+		}
+	}
+	if o.fault != nil && !o.fault.Accepted {
 		return o.fault
 	} else if o.fault != nil && o.fault.Abandoned {
 		o.fault, o.abandoned = nil, o.fault

@@ -28,7 +28,7 @@ type Request struct {
 	Terms
 	// Outsider writes take no time, meet no fault and stay out of the log.
 	Outsider bool
-	borrowed bool
+	existing bool
 	// ofInstance marks the update of a scale-set instance, which nobody can create by a request.
 	ofInstance bool
 }
@@ -41,7 +41,7 @@ type Terms struct {
 	IfMatch string
 }
 
-// change is a write being judged and built. For a delete it has old and no inputs.
+// change is a write being checked and built. For a delete it has old and no inputs.
 type change struct {
 	*operation
 	// Record is what will be stored. Body starts as the inputs with $self resolved.
@@ -99,7 +99,7 @@ func (c *Cloud) put(ctx context.Context, outsider bool, read func(*store.Tx) (Re
 		if err != nil {
 			return err
 		}
-		if ch, err = o.judge(tx, request); err != nil {
+		if ch, err = o.checkPut(tx, request); err != nil {
 			return err
 		}
 		op := "update"
@@ -126,8 +126,8 @@ func (c *Cloud) put(ctx context.Context, outsider bool, read func(*store.Tx) (Re
 	return ch.ID, o.end(err)
 }
 
-// judge applies the rules to a request and builds its record.
-func (o *operation) judge(tx *store.Tx, request Request) (*change, error) {
+// checkPut applies the rules to a request and builds its record.
+func (o *operation) checkPut(tx *store.Tx, request Request) (*change, error) {
 	kind := o.cloud.kinds[request.Token]
 	if request.ofInstance {
 		kind = o.cloud.instance
@@ -147,7 +147,7 @@ func (o *operation) judge(tx *store.Tx, request Request) (*change, error) {
 		}
 		c.ID, c.Status, c.Secrets = c.old.ID, c.old.Status, c.old.Secrets
 	}
-	c.Status.Failed, c.Status.Borrowed = false, c.Status.Borrowed || request.borrowed
+	c.Status.Failed, c.Status.Existing = false, c.Status.Existing || request.existing
 	if c.locate(); request.ofInstance {
 		c.inheritInstance()
 	}
@@ -211,7 +211,7 @@ func (c *change) commit() error {
 func (c *change) nested(token string, inputs doc.Object) (string, error) {
 	inputs.Set("resourceGroupName", c.Inputs.Str("resourceGroupName"))
 	o := &operation{cloud: c.cloud, outsider: true}
-	child, err := o.judge(c.tx, Request{Token: token, Subscription: c.request.Subscription, Inputs: inputs, Secrets: c.request.Secrets})
+	child, err := o.checkPut(c.tx, Request{Token: token, Subscription: c.request.Subscription, Inputs: inputs, Secrets: c.request.Secrets})
 	if err != nil {
 		return "", err
 	}

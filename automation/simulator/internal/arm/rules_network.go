@@ -60,7 +60,7 @@ func subnetRules() []Rule {
 			network, subnets := bodyOf(c.parent), []*store.Record{&c.Record}
 			if c.Token == VNet {
 				if network, subnets = c.Body, childrenOf(c.tx, c.ID, Subnet); c.Body.Has("subnets") {
-					return "" // The inline subnets are judged one by one.
+					return "" // The inline subnets are checked one by one.
 				}
 			}
 			return first(subnets, func(subnet *store.Record) string {

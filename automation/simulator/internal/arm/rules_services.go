@@ -141,7 +141,7 @@ func brokenImageVersion(c *change) string {
 	}
 	source := c.Body.Obj("storageProfile.osDiskImage.source")
 	if !source.Has("uri") {
-		return when(!c.Status.Borrowed && !source.Has("id") && !c.Body.Has("storageProfile.source.id"), "The image version has no source.")
+		return when(!c.Status.Existing && !source.Has("id") && !c.Body.Has("storageProfile.source.id"), "The image version has no source.")
 	}
 	account := cmp.Or(source.Str("storageAccountId"), source.Str("id"))
 	address, err := url.Parse(source.Str("uri"))

@@ -158,7 +158,7 @@ func galleryImage(definition, version *store.Record) catalog.Image {
 	}
 	gen2, security := definition.Body.Is("hyperVGeneration", "V2"), feature("SecurityType")
 	return catalog.Image{
-		Exists: !version.Status.Failed, Opaque: definition.Status.Borrowed, Latest: version.Name,
+		Exists: !version.Status.Failed, Opaque: definition.Status.Existing, Latest: version.Name,
 		Arm64: definition.Body.Is("architecture", "Arm64"), Gen2: gen2, NeedsPlan: definition.Body.Has("purchasePlan"),
 		TrustedLaunch: gen2 && strings.Contains(security, "trustedlaunch"),
 		Confidential:  gen2 && strings.Contains(security, "confidential"),

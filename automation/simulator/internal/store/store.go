@@ -40,9 +40,10 @@ type Record struct {
 
 // Status is what Azure knows about a resource beyond its properties.
 type Status struct {
-	Failed   bool `json:"failed,omitempty"`
-	Stopped  bool `json:"stopped,omitempty"`
-	Borrowed bool `json:"borrowed,omitempty"`
+	Failed  bool `json:"failed,omitempty"`
+	Stopped bool `json:"stopped,omitempty"`
+	// Existing marks what a stack uses and did not make.
+	Existing bool `json:"borrowed,omitempty"`
 	// Unallocated marks a VM that Azure accepted and never found a host for.
 	Unallocated bool `json:"unallocated,omitempty"`
 	// Model fingerprints the script that last ran, or the model of a scale set or instance.

@@ -9,32 +9,32 @@ import (
 	"github.com/azkube/azkube/automation/simulator/internal/store"
 )
 
-// Borrow makes sure that a resource and all around it exist, as somebody else's.
-func (c *Cloud) Borrow(id, location, cidr string) error {
+// Ensure makes sure that a resource and all around it exist, as somebody else's.
+func (c *Cloud) Ensure(id, location, cidr string) error {
 	id = strings.TrimSuffix(id, "/versions/latest")
 	if definition := c.kinds[GalleryImage].Parse(id); definition != nil {
 		id += "/versions/1.0.0" // A definition cannot boot without a version.
 	}
 	for _, token := range []string{Group, Subnet, SecurityGroup, Identity, Zone, PrivateZone, ManagedImage, ImageVersion, StorageAccount, Container} {
 		if kind := c.kinds[token]; kind.Parse(id) != nil {
-			err := c.Do(func(tx *store.Tx) error { return c.borrow(tx, kind, id, location, cidr) })
+			err := c.Do(func(tx *store.Tx) error { return c.ensure(tx, kind, id, location, cidr) })
 			if err != nil {
 				return fmt.Errorf("simulating the existing %s: %w", id, err)
 			}
 			return nil
 		}
 	}
-	return fmt.Errorf("simulating the existing %s: not the id of something that a stack can borrow", id)
+	return fmt.Errorf("simulating the existing %s: not the id of something that a stack can use", id)
 }
 
-func (c *Cloud) borrow(tx *store.Tx, kind *Kind, id, location, cidr string) error {
+func (c *Cloud) ensure(tx *store.Tx, kind *Kind, id, location, cidr string) error {
 	subscription, inputs := segment(id, 2), kind.Parse(id)
 	existing := tx.Get(id)
 	if existing != nil && kind.Token != VNet {
 		return nil
 	}
 	if kind.Parent != nil {
-		if err := c.borrow(tx, kind.Parent, kind.Parent.ID(subscription, inputs), location, cidr); err != nil {
+		if err := c.ensure(tx, kind.Parent, kind.Parent.ID(subscription, inputs), location, cidr); err != nil {
 			return err
 		}
 	}
@@ -66,7 +66,7 @@ func (c *Cloud) borrow(tx *store.Tx, kind *Kind, id, location, cidr string) erro
 		inputs.Set("sku.name", "Standard_LRS")
 	}
 	o := &operation{cloud: c, outsider: true}
-	made, err := o.judge(tx, Request{Token: kind.Token, Subscription: subscription, Inputs: inputs, borrowed: true})
+	made, err := o.checkPut(tx, Request{Token: kind.Token, Subscription: subscription, Inputs: inputs, existing: true})
 	if err != nil {
 		return err
 	}
