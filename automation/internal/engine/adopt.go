@@ -39,7 +39,12 @@ func (s *Stack) SettlePending(ctx context.Context, ids map[resource.URN]resource
 	if err != nil {
 		return err
 	}
-	_, _, _, err = s.command.Run(ctx, s.Project.Dir, bytes.NewReader(text), nil, nil, nil, "stack", "import", "--stack="+s.Stack)
+	return s.importState(ctx, text)
+}
+
+// importState replaces the state with what `stack export` printed.
+func (s *Stack) importState(ctx context.Context, export []byte) error {
+	_, _, _, err := s.command.Run(ctx, s.Project.Dir, bytes.NewReader(export), nil, nil, nil, "stack", "import", "--stack="+s.Stack)
 	return err
 }
 

@@ -24,10 +24,9 @@ const howToGetEngine = "install it from https://www.pulumi.com/docs/install/, " 
 // command runs the pulumi binary for the Automation API. The API's own runner would hand the engine
 // this process's whole environment, and kill it ten seconds after an interrupt.
 type command struct {
-	path    string
-	version semver.Version
-	env     []string
-	abort   <-chan struct{}
+	path  string
+	env   []string
+	abort <-chan struct{}
 }
 
 // findCommand prefers the engine that was shipped with this binary to the one on PATH.
@@ -47,21 +46,21 @@ func findCommand(env []string, abort <-chan struct{}) (*command, error) {
 	return nil, fmt.Errorf("the Pulumi engine, pulumi, is neither beside azkube nor on PATH: %s", howToGetEngine)
 }
 
-// checkVersion must succeed before Version is called.
 func (c *command) checkVersion(ctx context.Context) error {
 	printed, _, _, err := c.Run(ctx, "", nil, nil, nil, nil, "version")
 	if err != nil {
 		return fmt.Errorf("asking %s for its version: %w", c.path, err)
 	}
 	printed = strings.TrimSpace(printed)
-	if c.version, err = semver.ParseTolerant(printed); err != nil || c.version.LT(semver.MustParse(oldestEngine)) {
+	if version, err := semver.ParseTolerant(printed); err != nil || version.LT(c.Version()) {
 		return fmt.Errorf("%s has version %q, and azkube needs %s or later: %s", c.path, printed, oldestEngine, howToGetEngine)
 	}
 	return nil
 }
 
-// Version implements auto.PulumiCommand.
-func (c *command) Version() semver.Version { return c.version }
+// Version implements auto.PulumiCommand, which asks only to learn what the engine can do. The oldest
+// that azkube accepts can do it all.
+func (*command) Version() semver.Version { return semver.MustParse(oldestEngine) }
 
 // Run implements auto.PulumiCommand. The end of ctx interrupts the engine, which then has as long as it
 // needs to save the state; only abort makes it exit at once.

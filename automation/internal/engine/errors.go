@@ -83,11 +83,16 @@ var (
 	noLoginText  = regexp.MustCompile(`PULUMI_ACCESS_TOKEN must be set`)
 	noPhraseText = regexp.MustCompile(`passphrase must be set with|unable to read PULUMI_CONFIG_PASSPHRASE_FILE`)
 	wrongPhrase  = regexp.MustCompile(`incorrect passphrase`)
+	damagedText  = regexp.MustCompile(`failed to load checkpoint: .*(unexpected end of JSON|invalid character|unexpected EOF)`)
+	takenText    = regexp.MustCompile(`cannot create already existing resource`)
 )
 
 var (
 	errNoStack     = errors.New("the backend has no such stack")
 	errStackExists = errors.New("the backend has this stack already")
+
+	errWrongPassphrase = Invalidf("incorrect passphrase: PULUMI_CONFIG_PASSPHRASE, or the file named by " +
+		"PULUMI_CONFIG_PASSPHRASE_FILE, must hold the one that the stack was created with")
 )
 
 // commandError is a failure of the engine, in its own words.
@@ -114,8 +119,7 @@ func explain(stderr string, exit error) commandError {
 		return commandError{Invalidf("no place for the stack's state: run `pulumi login` or set PULUMI_BACKEND_URL; " +
 			"to simulate without one, add --simulate")}
 	case wrongPhrase.MatchString(text):
-		return commandError{Invalidf("incorrect passphrase: PULUMI_CONFIG_PASSPHRASE, or the file named by " +
-			"PULUMI_CONFIG_PASSPHRASE_FILE, must hold the one that the stack was created with")}
+		return commandError{errWrongPassphrase}
 	case noPhraseText.MatchString(text):
 		return commandError{Invalidf("%s", text)}
 	case text == "":

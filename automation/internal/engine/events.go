@@ -24,7 +24,7 @@ type Step struct {
 	Name string `json:"name"`
 	// Properties are the paths that differ, in an update or a replacement.
 	Properties []string `json:"properties,omitempty"`
-	// Drifted says that the resource was changed or deleted in Azure since the last update.
+	// Drifted says that the step undoes a change or a deletion that was made in Azure since the last update.
 	Drifted bool `json:"drifted,omitempty"`
 }
 
@@ -63,17 +63,29 @@ type recorder struct {
 	progress progress
 	warn     func(string)
 	changes  Changes
-	drifted  map[string]bool
+	drifted  map[string]drift
 	failures []error
 	// programFailed is also set when the program only passed a resource's failure on.
 	programFailed bool
+
+	// deletedWith gives, in a destroy, the group that takes a resource with it. The engine reports such a
+	// resource as deleted before it has asked Azure, so the event waits for the group's.
+	deletedWith map[string]string
+	waiting     map[string][]apitype.StepEventMetadata
+	// dropped says that a delete has taken something out of the state.
+	dropped bool
 }
 
-func (s *Stack) record(preview bool) *recorder {
+// record starts to listen. Destroyed is the state, if the run is a destroy.
+func (s *Stack) record(preview bool, destroyed ...apitype.ResourceV3) *recorder {
 	r := &recorder{
 		events: make(chan events.EngineEvent), stop: make(chan struct{}), stopped: make(chan struct{}),
 		preview: preview, progress: progress{s.Logf, map[string]*operation{}}, warn: s.Warn,
-		changes: NoChanges(), drifted: map[string]bool{},
+		changes: NoChanges(), drifted: map[string]drift{},
+		deletedWith: map[string]string{}, waiting: map[string][]apitype.StepEventMetadata{},
+	}
+	for _, doomed := range destroyed {
+		r.deletedWith[string(doomed.URN)] = string(doomed.DeletedWith)
 	}
 	go r.listen()
 	return r
@@ -103,7 +115,9 @@ func (r *recorder) handle(event apitype.EngineEvent) {
 	case event.ResourcePreEvent != nil && r.preview:
 		r.count(event.ResourcePreEvent.Metadata)
 	case event.ResourcePreEvent != nil:
-		r.progress.start(event.ResourcePreEvent.Metadata, time.Now())
+		if metadata := event.ResourcePreEvent.Metadata; r.deletedWith[metadata.URN] == "" {
+			r.progress.start(metadata, time.Now())
+		}
 	case event.ResOutputsEvent != nil:
 		r.completed(event.ResOutputsEvent.Metadata)
 	case event.ResOpFailedEvent != nil:
@@ -119,10 +133,23 @@ func (r *recorder) handle(event apitype.EngineEvent) {
 
 func (r *recorder) completed(event apitype.StepEventMetadata) {
 	if event.Op == apitype.OpRefresh {
-		r.drifted[event.URN] = event.New == nil || len(event.Diffs) > 0 || len(event.DetailedDiff) > 0
-	} else if !r.preview {
-		r.progress.end(event, false, time.Now())
-		r.count(event)
+		r.drifted[event.URN] = newDrift(event)
+		return
+	}
+	if r.preview {
+		return
+	}
+	r.dropped = r.dropped || event.Op == apitype.OpDelete
+	if group := r.deletedWith[event.URN]; group != "" {
+		r.waiting[group] = append(r.waiting[group], event)
+		return
+	}
+	for _, content := range r.waiting[event.URN] {
+		r.progress.start(content, time.Now())
+	}
+	for _, done := range append(r.waiting[event.URN], event) {
+		r.progress.end(done, false, time.Now())
+		r.count(done)
 	}
 }
 
@@ -132,7 +159,7 @@ func (r *recorder) count(event apitype.StepEventMetadata) {
 		// The engine leaves the providers that it makes by itself out of its counts.
 		if !strings.HasPrefix(event.Type, "pulumi:providers:") {
 			step := newStep(event)
-			step.Drifted = r.drifted[event.URN]
+			step.Drifted = r.drifted[event.URN].causes(step)
 			r.changes.Steps = append(r.changes.Steps, step)
 		}
 	}
@@ -142,6 +169,10 @@ func (r *recorder) diagnose(event apitype.DiagnosticEvent) {
 	message := strings.TrimSpace(event.Message)
 	if urn := resource.URN(event.URN); urn.IsValid() && urn.Type() != resource.RootStackType {
 		message = Step{Type: string(urn.Type()), Name: urn.Name()}.Resource() + ": " + message
+	}
+	if takenText.MatchString(message) {
+		message += ": Azure has it and the stack's state does not. Restore the state if it was lost, " +
+			"delete that resource if nobody needs it, or choose another name"
 	}
 	switch {
 	case event.Severity == "warning":

@@ -11,7 +11,6 @@ import (
 	"sync"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/auto"
-	"github.com/pulumi/pulumi/sdk/v3/go/auto/optdestroy"
 	"github.com/pulumi/pulumi/sdk/v3/go/auto/optpreview"
 	"github.com/pulumi/pulumi/sdk/v3/go/auto/optup"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -30,6 +29,9 @@ type Options struct {
 	Progress io.Writer
 	// Abort, once closed, makes an interrupted engine drop the operations that still run.
 	Abort <-chan struct{}
+	// PreviewOnly lets Open return before the engine's version and the passphrase are checked. A preview
+	// changes nothing, and fails by itself if either is wrong; CheckDeferred then says why.
+	PreviewOnly bool
 }
 
 // Stack is one stack, which its backend need not have yet.
@@ -41,6 +43,8 @@ type Stack struct {
 
 	command   *command
 	workspace auto.Workspace
+	// key is nil unless a passphrase protects the state.
+	key *stateKey
 	// writing keeps the lines of the engine's events and of the program apart.
 	writing sync.Mutex
 	warned  map[string]bool
@@ -57,15 +61,31 @@ func Open(ctx context.Context, options Options) (*Stack, error) {
 		return nil, err
 	}
 	s.warnOfEnvironments()
-	// Each starts an engine, which is slow enough to be worth doing side by side.
+	// Each is slow enough to be worth doing side by side.
 	checked := make(chan error, 1)
-	go func() { checked <- s.command.checkVersion(ctx) }()
+	if options.PreviewOnly {
+		close(checked)
+	} else {
+		go func() { checked <- s.command.checkVersion(ctx) }()
+	}
 	unread := s.Reload(ctx)
 	if err := cmp.Or(<-checked, unread); err != nil {
 		return nil, err
 	}
 	s.workspace, err = auto.NewLocalWorkspace(ctx, auto.WorkDir(options.Project.Dir), auto.Pulumi(s.command))
 	return s, err
+}
+
+// CheckDeferred makes the checks that PreviewOnly has put off.
+func (s *Stack) CheckDeferred(ctx context.Context) error {
+	if !s.PreviewOnly {
+		return nil
+	}
+	err := s.command.checkVersion(ctx)
+	if err == nil && s.key != nil {
+		_, err = s.key.get()
+	}
+	return err
 }
 
 // Logf writes one line of progress.
@@ -96,6 +116,9 @@ func (s *Stack) Run(ctx context.Context, args ...string) (string, error) {
 func (s *Stack) Create(ctx context.Context) error {
 	if s.State.Exists {
 		return nil
+	}
+	if err := s.CheckDeferred(ctx); err != nil {
+		return err
 	}
 	path := s.Project.StackFile(s.Name)
 	before, _ := os.ReadFile(path) // It only decides on a hint.
@@ -141,18 +164,6 @@ func (s *Stack) Up(ctx context.Context, program pulumi.RunFunc) (Changes, error)
 	}
 	events := s.record(false)
 	_, err = stack.Up(engineCtx, optup.Refresh(), optup.Parallel(parallel), optup.EventStreams(events.events))
-	return s.conclude(ctx, events, err)
-}
-
-// Destroy deletes what the state holds. It does not run the program, so it needs no valid configuration.
-func (s *Stack) Destroy(ctx context.Context) (Changes, error) {
-	// With a program, the engine looks for no language plugin.
-	stack, err := s.prepare(ctx, func(*pulumi.Context) error { return errors.New("a destroy runs no program") })
-	if err != nil {
-		return NoChanges(), err
-	}
-	events := s.record(false)
-	_, err = stack.Destroy(ctx, optdestroy.Refresh(), optdestroy.RunProgram(false), optdestroy.Parallel(parallel), optdestroy.EventStreams(events.events))
 	return s.conclude(ctx, events, err)
 }
 

@@ -25,19 +25,45 @@ type State struct {
 
 // Reload reads the state again.
 func (s *Stack) Reload(ctx context.Context) error {
-	printed, err := s.Run(ctx, "stack", "export", "--show-secrets")
-	if errors.Is(err, errNoStack) {
+	state, err := s.read(ctx)
+	switch {
+	case err == nil:
+		s.State = State{true, state}
+	case errors.Is(err, errNoStack):
 		s.State = State{}
-		return nil
-	} else if err != nil {
+	case damagedText.MatchString(err.Error()):
+		return s.explainDamage(ctx, err)
+	default:
 		return err
 	}
-	var export struct{ Deployment apitype.DeploymentV3 }
-	if err := json.Unmarshal([]byte(printed), &export); err != nil {
-		return fmt.Errorf("reading the stack's state: %w", err)
-	}
-	s.State = State{true, export.Deployment}
 	return nil
+}
+
+// read takes the quickest way that works. The engine would derive the passphrase's key anew each time.
+func (s *Stack) read(ctx context.Context) (state apitype.DeploymentV3, err error) {
+	state, read := s.readLocal()
+	if _, found := s.passphrase(); found && !read {
+		if state, err = s.export(ctx); err != nil {
+			return state, err
+		}
+		read = true
+	}
+	if read && s.decrypt(&state) {
+		return state, nil
+	}
+	return s.export(ctx, "--show-secrets")
+}
+
+func (s *Stack) export(ctx context.Context, flags ...string) (apitype.DeploymentV3, error) {
+	var export struct{ Deployment apitype.DeploymentV3 }
+	printed, err := s.Run(ctx, append([]string{"stack", "export"}, flags...)...)
+	if err != nil {
+		return export.Deployment, err
+	}
+	if err := json.Unmarshal([]byte(printed), &export); err != nil {
+		return export.Deployment, fmt.Errorf("reading the stack's state: %w", err)
+	}
+	return export.Deployment, nil
 }
 
 // Azure lists the resources that exist in Azure.
@@ -94,7 +120,7 @@ func plainValue(value any, reveal bool) any {
 			return Plain(value, reveal)
 		}
 		var secret any
-		if text, _ := value["plaintext"].(string); !reveal || json.Unmarshal([]byte(text), &secret) != nil {
+		if !reveal || json.Unmarshal([]byte(secretText(value)), &secret) != nil {
 			return Masked
 		}
 		return plainValue(secret, true)
