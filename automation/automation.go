@@ -87,7 +87,7 @@ func (s *Stack) Up(ctx context.Context) (Result, error) {
 
 // Destroy deletes the cluster, and nothing that existed before it.
 func (s *Stack) Destroy(ctx context.Context) (Result, error) {
-	return result(s.stack.Destroy(ctx, nil))
+	return result(s.stack.Destroy(ctx, deploy.DestroyOptions{}))
 }
 
 // Endpoint is the Kubernetes API's URL, once an update has succeeded.

@@ -149,7 +149,7 @@ func destroy(ctx context.Context, stack *deploy.Stack) (string, error) {
 	if err := repair(ctx, stack); err != nil {
 		stack.Warn("the state is not repaired: " + err.Error())
 	}
-	if _, err := stack.Destroy(ctx, nil); err != nil {
+	if _, err := stack.Destroy(ctx, deploy.DestroyOptions{}); err != nil {
 		return "", err
 	}
 	loaded, err := stack.Load()

@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -34,6 +35,8 @@ type app struct {
 	Process
 	options   deploy.Options
 	yes, json bool
+	// output is Stdout, which is watched for all commands at once.
+	output *watchedWriter
 	// started is set once the arguments are accepted, and printed once standard output has its JSON document.
 	started, printed bool
 }
@@ -45,15 +48,18 @@ var errChanges = errors.New("there are changes")
 func Main(ctx context.Context, process Process) int {
 	a := &app{Process: process, options: process.Base}
 	a.options.Progress = process.Stderr
+	a.output = &watchedWriter{Writer: process.Stdout}
+	a.Stdout = a.output
 	root := a.root()
 	root.SetArgs(append([]string{}, process.Args...))
-	root.SetOut(process.Stdout)
+	root.SetOut(a.Stdout)
 	root.SetErr(process.Stderr)
 	command, err := root.ExecuteContextC(ctx)
-	if err != nil && !a.started {
+	if err != nil && !a.started && a.output.failed == nil {
 		a.json = slices.Contains(process.Args, "--json")
 		err = engine.Invalidf("%w\nSee `%s --help`", err, command.CommandPath())
 	}
+	err = a.output.report(err)
 	switch {
 	case err == nil:
 		return 0
@@ -88,14 +94,14 @@ configuration or usage, 4 refused as unsafe, 5 stack locked. After 3, 4 and 5 no
   azkube up -s prod`,
 		Version: a.Version, SilenceUsage: true, SilenceErrors: true,
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
-			err := errors.Join(command.ValidateRequiredFlags(), command.ValidateFlagGroups())
+			err := errors.Join(command.ValidateRequiredFlags(), command.ValidateFlagGroups(), a.expandPaths(command))
 			a.started = err == nil
 			return err
 		},
 	}
 	flags := root.PersistentFlags()
 	flags.StringVarP(&a.options.Stack, "stack", "s", a.options.Stack, "the stack (default: the only one)")
-	flags.StringVarP(&a.options.Dir, "cwd", "C", a.options.Dir, "the project's folder")
+	flags.StringVarP(&a.options.Dir, "cwd", "C", a.options.Dir, "the project's `folder`")
 	flags.BoolVar(&a.options.Simulate, "simulate", a.options.Simulate, "use the simulated Azure, and the state in .azkube")
 	flags.BoolVarP(&a.yes, "yes", "y", false, "do not ask")
 	flags.BoolVar(&a.json, "json", false, "print one JSON document")
@@ -136,7 +142,12 @@ func (a *app) withStack(run func(ctx context.Context, stack *deploy.Stack, args 
 		if stack.Simulated() {
 			stack.Logf("Stack %s is simulated: nothing reaches Azure.", stack.Name)
 		}
-		return errors.Join(run(command.Context(), stack, args), stack.Close())
+		ctx := command.Context()
+		err = run(ctx, stack, args)
+		if err != nil && !errors.Is(err, errChanges) && ctx.Err() == nil {
+			err = cmp.Or(stack.CheckDeferred(ctx), err)
+		}
+		return errors.Join(err, stack.Close())
 	}
 }
 

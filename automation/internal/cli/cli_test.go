@@ -35,6 +35,7 @@ func TestMistakesInUsageExitWith3AndOneJSONDocument(t *testing.T) {
 		"init":                             "was left as it is",
 		"kubeconfig --user system:masters": "name a person",
 		"kubeconfig --user a --ttl 9000h":  "cannot revoke",
+		"kubeconfig --ttl 1h":              "add --user",
 	} {
 		outcome := p.Expect(3, append(strings.Fields(line), "--json")...)
 		var document struct{ Error string }

@@ -37,7 +37,8 @@ func (a *app) simulatorCommand() *cobra.Command {
 		PreRun: func(*cobra.Command, []string) { a.options.Simulate = true },
 		RunE:   a.withStack(a.serve),
 	}
-	return group("simulator", "Look into, or serve, the simulated Azure", show, log, serve)
+	return group("simulator", "Look into, break or serve the simulated Azure",
+		show, log, a.simulatorFailCommand(), a.simulatorDeleteCommand(), serve)
 }
 
 func listSimulated[T any](a *app, read func(*simulator.Azure) ([]T, error), row func(T) string) error {

@@ -62,7 +62,8 @@ func (a *app) logIn(ctx context.Context, route deploy.Route, command []string) (
 		defer closeTunnel()
 	}
 	ssh := exec.CommandContext(ctx, "ssh", sshArguments(route, port, command)...)
-	ssh.Stdin, ssh.Stdout, ssh.Stderr = a.Stdin, a.Stdout, a.Stderr
+	// ssh needs the terminal itself, and reports its own failed writes.
+	ssh.Stdin, ssh.Stdout, ssh.Stderr = a.Stdin, a.output.Writer, a.Stderr
 	if err := ssh.Run(); err != nil {
 		return fmt.Errorf("ssh: %w", err)
 	}

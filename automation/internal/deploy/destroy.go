@@ -3,6 +3,7 @@ package deploy
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,42 +24,119 @@ const (
 	networkType = engine.AzurePrefix + "network:VirtualNetwork"
 )
 
-// Destroy deletes all that the stack made, and nothing that it borrowed. Confirm may be nil; it is shown
-// what will go, and stops the destroy by returning an error.
-func (s *Stack) Destroy(ctx context.Context, confirm func(Result) error) (Result, error) {
+// DestroyOptions are all optional.
+type DestroyOptions struct {
+	// Confirm is shown what will go, and stops the destroy by returning an error.
+	Confirm func(Result) error
+	// IgnoreConfigErrors goes on though some settings cannot be read. Protection that can be read still holds.
+	IgnoreConfigErrors bool
+}
+
+// Destroy deletes all that the stack made, and none of the existing resources that it uses.
+func (s *Stack) Destroy(ctx context.Context, options DestroyOptions) (Result, error) {
 	result := s.newResult("destroy")
-	if len(s.State.Resources)+len(s.State.PendingOperations) == 0 {
-		s.Logf("Stack %s holds nothing.", s.Name)
-		return result, nil
-	}
-	if err := s.refuseForeign(); err != nil {
+	cluster, err := s.readForDestroy(options.IgnoreConfigErrors)
+	if err != nil {
 		return result, err
 	}
-	for _, refuse := range []func(context.Context) error{s.refuseProtected, s.refusePending, s.refuseLocked} {
-		if err := refuse(ctx); err != nil {
-			return result, err
+	if len(s.State.Resources)+len(s.State.PendingOperations) == 0 {
+		if err = s.refuseLostState(ctx); err == nil {
+			s.Logf("Stack %s holds nothing.", s.Name)
 		}
+		return result, err
+	}
+	if err := s.refuseDestroy(ctx, cluster); err != nil {
+		return result, err
 	}
 	plan := s.destroyPlan()
-	if confirm != nil {
-		if err := confirm(plan); err != nil {
-			return result, err
-		}
+	if err := s.confirmDestroy(ctx, plan, options.Confirm); err != nil {
+		return result, err
 	}
 	// Read first: a destroy takes the outputs with it.
 	outputs, _ := s.Outputs() // Without them no Service was ever made.
-	borrowsGroup := s.State.Find(groupType, "").ID == ""
-	if outputs.Kubeconfig != "" && (borrowsGroup || s.State.Find(networkType, "").ID == "") {
+	existingGroup := s.State.Find(groupType, "").ID == ""
+	if outputs.Kubeconfig != "" && (existingGroup || s.State.Find(networkType, "").ID == "") {
 		if err := s.removeServices(ctx, outputs); err != nil {
 			return result, err
 		}
 	}
 	changes, err := s.Stack.Destroy(ctx)
 	result.Cluster, result.Changes, result.Outputs = plan.Cluster, changes, s.OutputValues(false)
-	if borrowsGroup && outputs.ResourceGroup != "" && ctx.Err() == nil {
-		result.Leftovers = s.leftovers(ctx, outputs)
+	if err != nil {
+		return result, s.explainRemains(err)
 	}
-	return result, err
+	if existingGroup && outputs.ResourceGroup != "" {
+		result.Leftovers = s.leftovers(ctx, outputs, cluster)
+	}
+	if len(plan.Steps) == 0 {
+		// An update after the state was lost leaves such a state, with keys and nothing of Azure's.
+		if err := s.refuseLostState(ctx); errors.Is(err, engine.ErrUnsafe) {
+			s.Warn(strings.TrimPrefix(err.Error(), engine.ErrUnsafe.Error()+": "))
+		}
+	}
+	return result, nil
+}
+
+// readForDestroy refuses what cannot be decoded, which may be a mistyped protect. A setting that can be
+// read and is merely wrong must not keep a cluster alive.
+func (s *Stack) readForDestroy(ignoreErrors bool) (*spec.Cluster, error) {
+	source, err := s.project.Source(s.Name)
+	if err != nil {
+		return nil, err
+	}
+	cluster, problems := spec.Decode(source)
+	if problems = problems.Errors(); len(problems) == 0 || ignoreErrors {
+		return cluster, nil
+	}
+	return nil, engine.Invalidf("%w\nWhat cannot be read may be meant to protect the cluster. "+
+		"Correct it, or run `azkube destroy --ignore-config-errors`", &spec.InvalidError{Problems: problems})
+}
+
+func (s *Stack) refuseDestroy(ctx context.Context, cluster *spec.Cluster) error {
+	if err := s.refuseForeign(); err != nil {
+		return err
+	}
+	if cluster.Protect || slices.ContainsFunc(s.State.Resources, func(r apitype.ResourceV3) bool { return r.Protect }) {
+		return engine.Unsafef("stack %s is protected: set azkube:protect to false, run `azkube up`, then destroy", s.Name)
+	}
+	if err := s.refusePendingCreates(ctx); err != nil {
+		return err
+	}
+	return s.refuseLocked(ctx)
+}
+
+// confirmDestroy says what will be lost before anything is, and holds the answer to what was shown.
+func (s *Stack) confirmDestroy(ctx context.Context, plan Result, confirm func(Result) error) error {
+	if confirm == nil {
+		s.Logf("%s", strings.Join(plan.Cluster.Lines(), "\n"))
+		return nil
+	}
+	shown := s.State.Digest()
+	if err := confirm(plan); err != nil {
+		return err
+	}
+	if err := s.Reload(ctx); err != nil {
+		return err
+	}
+	if s.State.Digest() != shown {
+		return engine.Unsafef("another run has changed the stack meanwhile: run `azkube destroy` again")
+	}
+	return nil
+}
+
+// explainRemains adds to a destroy's failure what still exists, and the two ways on.
+func (s *Stack) explainRemains(err error) error {
+	var remains []string
+	for _, resource := range s.State.Azure() {
+		remains = append(remains, engine.Step{Type: string(resource.Type), Name: resource.URN.Name()}.Resource())
+	}
+	if remains == nil || errors.Is(err, engine.ErrLocked) || errors.Is(err, engine.ErrInvalid) {
+		return err
+	}
+	slices.Sort(remains)
+	return fmt.Errorf("%w\nThese remain in Azure, and in the state:\n  %s\n"+
+		"Remove the cause and run `azkube destroy` again. To keep the cluster, see what `azkube preview` would repair",
+		err, strings.Join(remains, "\n  "))
 }
 
 // removeServices does not let a dead cluster keep itself alive: short of a lock, it only warns.
@@ -83,9 +161,7 @@ func (s *Stack) removeServices(ctx context.Context, outputs run.Outputs) error {
 	return ctx.Err()
 }
 
-func (s *Stack) leftovers(ctx context.Context, outputs run.Outputs) (found []azure.Resource) {
-	source, _ := s.project.Source(s.Name) // refuseProtected has read it.
-	cluster, _ := spec.Decode(source)
+func (s *Stack) leftovers(ctx context.Context, outputs run.Outputs, cluster *spec.Cluster) (found []azure.Resource) {
 	client, err := s.azure(ctx)
 	if err == nil {
 		found, err = pools.Leftovers(ctx, client, client.GroupID(outputs.ResourceGroup), cmp.Or(outputs.Record.ClusterID, cluster.Name, s.Name))
@@ -111,19 +187,6 @@ func (s *Stack) destroyPlan() Result {
 			"everything else in resource group "+spec.ID(group.ID).Group()+", persistent volumes included")
 	}
 	return plan
-}
-
-func (s *Stack) refuseProtected(context.Context) error {
-	source, err := s.project.Source(s.Name)
-	if err != nil {
-		return err
-	}
-	// Other mistakes in the file must not keep a cluster alive.
-	cluster, _ := spec.Decode(source)
-	if cluster.Protect || slices.ContainsFunc(s.State.Resources, func(r apitype.ResourceV3) bool { return r.Protect }) {
-		return engine.Unsafef("stack %s is protected: set azkube:protect to false, run `azkube up`, then destroy", s.Name)
-	}
-	return nil
 }
 
 // refuseLocked also finds a lock on a single resource, which would stop the group's delete only after

@@ -40,8 +40,16 @@ func isCreate(operation apitype.OperationV2) bool {
 	return operation.Type == apitype.OperationTypeCreating
 }
 
-// refusePending stops an operation that could orphan what an interrupted create left in Azure.
+// refusePending stops an update of a state that an earlier run left short of what Azure holds.
 func (s *Stack) refusePending(ctx context.Context) error {
+	if err := s.refuseHalfDestroyed(); err != nil {
+		return err
+	}
+	return s.refusePendingCreates(ctx)
+}
+
+// refusePendingCreates stops an operation that could orphan what an interrupted create left in Azure.
+func (s *Stack) refusePendingCreates(ctx context.Context) error {
 	if !slices.ContainsFunc(s.State.PendingOperations, isCreate) {
 		return nil
 	}

@@ -21,10 +21,18 @@ type need struct {
 	actions []string
 }
 
+// met words that all the actions are granted.
+func (n need) met() string {
+	if len(n.actions) == 1 {
+		return "has the action needed"
+	}
+	return fmt.Sprintf("has the %d actions needed", len(n.actions))
+}
+
 // identities says whether the stack makes any, and whether it gives those roles.
 func (c *checker) identities() (makes, assigns bool) {
-	consider := func(role distro.Role, borrowed string) {
-		if role.Identity && borrowed == "" {
+	consider := func(role distro.Role, existingID string) {
+		if role.Identity && existingID == "" {
 			makes, assigns = true, assigns || len(role.Roles) > 0
 		}
 	}
@@ -66,7 +74,7 @@ func (c *checker) groupActions() (actions []string) {
 	return actions
 }
 
-func (c *checker) borrowedNeeds() (needs []need) {
+func (c *checker) existingNeeds() (needs []need) {
 	add := func(scope string, actions ...string) {
 		if scope != "" && !slices.ContainsFunc(needs, func(n need) bool { return n.scope == scope }) {
 			needs = append(needs, need{scope, actions})
@@ -95,7 +103,7 @@ func (c *checker) permissions(ctx context.Context) (report Report) {
 			own.scope = "/subscriptions/" + c.azure.Subscription
 		}
 	}
-	for _, need := range append([]need{own}, c.borrowedNeeds()...) {
+	for _, need := range append([]need{own}, c.existingNeeds()...) {
 		subject := "on " + path.Base(need.scope)
 		granted, err := c.azure.Permissions(ctx, need.scope)
 		if azure.IsNotFound(err) {
@@ -114,7 +122,7 @@ func (c *checker) permissions(ctx context.Context) (report Report) {
 			faults = append(faults, "Contributor cannot assign roles: add Role Based Access Control Administrator, or bring identities in azkube:identity")
 		}
 		// A later update may touch none of these, and often runs with fewer rights than the first.
-		report = append(report, verdict("permissions", subject, c.Plan.New, faults, fmt.Sprintf("has the %d actions needed", len(need.actions))))
+		report = append(report, verdict("permissions", subject, c.Plan.New, faults, need.met()))
 	}
 	return report
 }
