@@ -69,6 +69,16 @@ func writeUsage(path string) error {
 	return os.WriteFile(path, text, 0o600)
 }
 
+// processorTime is that of this process and its ended children. Unlike the clock, it hardly follows the load.
+func processorTime(b *testing.B) (total time.Duration) {
+	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
+		var used syscall.Rusage
+		require.NoError(b, syscall.Getrusage(who, &used))
+		total += time.Duration(used.Utime.Nano() + used.Stime.Nano())
+	}
+	return total
+}
+
 func timed(b *testing.B, command *exec.Cmd) time.Duration {
 	b.Helper()
 	start := time.Now()

@@ -64,7 +64,7 @@ func (g graph) program(ctx *pulumi.Context) error {
 }
 
 // bare returns how long the Automation API alone takes for a first update, then for a preview.
-func (g graph) bare(b *testing.B, pulumiRoot string) (up, preview time.Duration) {
+func (g graph) bare(b *testing.B, pulumiRoot string) (up, preview, previewCPU time.Duration) {
 	server, err := simtest.New(b, simulator.Options{}).Serve()
 	require.NoError(b, err)
 	defer server.Close()
@@ -85,10 +85,11 @@ func (g graph) bare(b *testing.B, pulumiRoot string) (up, preview time.Duration)
 	_, err = stack.Up(ctx, optup.Refresh(), optup.Parallel(128))
 	require.NoError(b, err)
 	up, start = time.Since(start), time.Now()
+	before := processorTime(b)
 	stack = open()
 	_, err = stack.Preview(ctx, optpreview.Refresh(), optpreview.Parallel(128))
 	require.NoError(b, err)
-	return up, time.Since(start)
+	return up, time.Since(start), processorTime(b) - before
 }
 
 // tofu uses the built-in terraform_data, so it downloads nothing and calls no provider.
@@ -120,7 +121,9 @@ func BenchmarkProdAgainstABareProgram(b *testing.B) {
 	for range *rounds {
 		p := enginetest.Example(b, "prod")
 		figures.add("up-s", azkube(b, p, "up").Wall.Seconds())
+		before := processorTime(b)
 		figures.add("preview-s", azkube(b, p, "preview").Wall.Seconds())
+		figures.add("preview-cpu-s", (processorTime(b) - before).Seconds())
 		engine, err := p.Command("sh", "-c", "command -v pulumi").Output()
 		require.NoError(b, err)
 		shape := graphOf(p)
@@ -128,9 +131,10 @@ func BenchmarkProdAgainstABareProgram(b *testing.B) {
 		state, err := os.Stat(filepath.Join(p.Dir, ".azkube", "prod", ".pulumi", "stacks", "azkube", "prod.json"))
 		require.NoError(b, err)
 		figures.add("state-MiB", float64(state.Size())/(1<<20))
-		up, preview := shape.bare(b, filepath.Dir(filepath.Dir(string(engine))))
+		up, preview, previewCPU := shape.bare(b, filepath.Dir(filepath.Dir(string(engine))))
 		figures.add("bare-up-s", up.Seconds())
 		figures.add("bare-preview-s", preview.Seconds())
+		figures.add("bare-preview-cpu-s", previewCPU.Seconds())
 		if noTofu == nil {
 			apply, plan := shape.tofu(b, tofu)
 			figures.add("tofu-apply-s", apply.Seconds())
@@ -139,5 +143,6 @@ func BenchmarkProdAgainstABareProgram(b *testing.B) {
 	}
 	figures.ratio("x-bare-up", "up-s", "bare-up-s")
 	figures.ratio("x-bare-preview", "preview-s", "bare-preview-s")
+	figures.ratio("x-bare-preview-cpu", "preview-cpu-s", "bare-preview-cpu-s")
 	figures.report(b)
 }
