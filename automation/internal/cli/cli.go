@@ -107,7 +107,7 @@ configuration or usage, 4 refused as unsafe, 5 stack locked. After 3, 4 and 5 no
 	flags.BoolVar(&a.json, "json", false, "print one JSON document")
 	cobra.CheckErr(root.RegisterFlagCompletionFunc("stack", a.completeStack))
 	root.AddCommand(
-		a.initCommand(), a.validateCommand(), a.previewCommand(), a.upCommand(), a.destroyCommand(),
+		a.initCommand(), a.validateCommand(), a.configCommand(), a.previewCommand(), a.upCommand(), a.destroyCommand(),
 		a.outputCommand(), a.kubeconfigCommand(), a.simulatorCommand(), a.versionCommand(),
 		a.inventoryCommand(), a.sshCommand(),
 		a.replaceCommand(), a.driftCommand(), a.recoverCommand(), a.graphCommand(),

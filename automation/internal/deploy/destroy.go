@@ -35,7 +35,7 @@ type DestroyOptions struct {
 // Destroy deletes all that the stack made, and none of the existing resources that it uses.
 func (s *Stack) Destroy(ctx context.Context, options DestroyOptions) (Result, error) {
 	result := s.newResult("destroy")
-	cluster, err := s.readForDestroy(options.IgnoreConfigErrors)
+	cluster, err := s.readForDestroy(ctx, options.IgnoreConfigErrors)
 	if err != nil {
 		return result, err
 	}
@@ -79,8 +79,8 @@ func (s *Stack) Destroy(ctx context.Context, options DestroyOptions) (Result, er
 
 // readForDestroy refuses what cannot be decoded, which may be a mistyped protect. A setting that can be
 // read and is merely wrong must not keep a cluster alive.
-func (s *Stack) readForDestroy(ignoreErrors bool) (*spec.Cluster, error) {
-	source, err := s.project.Source(s.Name)
+func (s *Stack) readForDestroy(ctx context.Context, ignoreErrors bool) (*spec.Cluster, error) {
+	source, err := s.sourceWithoutCreating(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -90,6 +90,15 @@ func (s *Stack) readForDestroy(ignoreErrors bool) (*spec.Cluster, error) {
 	}
 	return nil, engine.Invalidf("%w\nWhat cannot be read may be meant to protect the cluster. "+
 		"Correct it, or run `azkube destroy --ignore-config-errors`", &spec.InvalidError{Problems: problems})
+}
+
+// sourceWithoutCreating leaves out the environments of a stack that the backend lacks, since opening
+// them would create it.
+func (s *Stack) sourceWithoutCreating(ctx context.Context) (spec.Source, error) {
+	if !s.State.Exists {
+		return s.project.Source(s.Name)
+	}
+	return s.Source(ctx)
 }
 
 func (s *Stack) refuseDestroy(ctx context.Context, cluster *spec.Cluster) error {

@@ -11,14 +11,15 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 
 	"github.com/azkube/azkube/automation/internal/engine"
+	"github.com/azkube/azkube/infra/change"
 )
 
 // ownAtRoot gives, by type, the names of what azkube's program puts at the stack's root. NAME stands for
 // the cluster's name, PREFIX for the start of its names in Azure, and GALLERY for its gallery's name.
 var ownAtRoot = map[tokens.Type]string{
-	"pulumi:index:Stash": `fixed-for-life|defaults|intent|bootstrap-complete|unusable-login-key|` +
+	stashType: `fixed-for-life|defaults|bootstrap-complete|unusable-login-key|` +
 		`slot-\d+|vault-.+|boot-.+`,
-	"random:index/randomId:RandomId":             `suffix|roster-epoch`,
+	randomIDType: `suffix|roster-epoch`,
 	"random:index/randomPassword:RandomPassword": `vault-.+`,
 
 	"azkube:index:Identity":        `PREFIX-(masters|nodes|identity)`,
@@ -48,7 +49,10 @@ var ownAtRoot = map[tokens.Type]string{
 	"azure-native:compute:GalleryImageVersion":      `PREFIX-gen2|NAME-gen2`,
 }
 
-const poolType = "azkube:index:NodePool"
+const (
+	poolType      = "azkube:index:NodePool"
+	interfaceType = engine.AzurePrefix + "network:NetworkInterface"
+)
 
 // refuseForeign stops the binary from running on a stack to which another program has added resources.
 // The engine deletes whatever the running program does not register.
@@ -93,7 +97,7 @@ func newOwnership(state engine.State) ownership {
 		Name  string `json:"azkube:name"`
 		Group string `json:"azkube:resourceGroup.name"`
 	}
-	stored, _ := state.Find("pulumi:index:Stash", "fixed-for-life").Outputs["output"].(string)
+	stored, _ := state.Find(stashType, change.FixedName).Outputs["output"].(string)
 	record, installed := state.Root().Outputs["record"].(map[string]any)
 	clusterID, _ := record["clusterId"].(string)
 
@@ -105,7 +109,7 @@ func newOwnership(state engine.State) ownership {
 	}
 	if clusterID != "" {
 		prefix, gallery = regexp.QuoteMeta(clusterID), galleryName(clusterID)
-	} else if !installed && state.Find("pulumi:index:Stash", "bootstrap-complete").URN != "" {
+	} else if !installed && state.Find(stashType, change.BootstrapName).URN != "" {
 		// An installer chose the prefix, and no update has recorded it yet.
 		prefix, gallery = `.+`, `gallery_.+`
 	}
@@ -145,7 +149,7 @@ func (o ownership) hasOwnName(urn resource.URN) bool {
 func (o ownership) joinsOwnNetwork(pool resource.URN) bool {
 	inOtherNetwork := false
 	for _, part := range o.state.Resources {
-		if part.Parent != pool || part.Type != scaleSetToken && part.Type != interfaceToken {
+		if part.Parent != pool || part.Type != scaleSetType && part.Type != interfaceType {
 			continue
 		}
 		if slices.ContainsFunc(part.Dependencies, isOfNetwork) {
@@ -155,11 +159,6 @@ func (o ownership) joinsOwnNetwork(pool resource.URN) bool {
 	}
 	return !inOtherNetwork
 }
-
-const (
-	scaleSetToken  = engine.AzurePrefix + "compute:VirtualMachineScaleSet"
-	interfaceToken = engine.AzurePrefix + "network:NetworkInterface"
-)
 
 func isOfNetwork(urn resource.URN) bool {
 	parent, _, _ := strings.Cut(string(urn.QualifiedType()), resource.URNTypeDelimiter)

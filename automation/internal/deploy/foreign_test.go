@@ -95,7 +95,7 @@ func TestAnotherProgramsResourcesAreRefusedByName(t *testing.T) {
 
 	pool := below(root, poolType, "shop-gpu")
 	assert.NoError(t, refusal(pool), "a pool whose first update failed before it had a machine")
-	assert.ErrorContains(t, refusal(pool, below(pool.URN, scaleSetToken, "shop-gpu")), "NodePool shop-gpu")
+	assert.ErrorContains(t, refusal(pool, below(pool.URN, scaleSetType, "shop-gpu")), "NodePool shop-gpu")
 
 	read := below(root, "pulumi:pulumi:StackReference", "hub")
 	read.External = true

@@ -15,7 +15,7 @@ import (
 
 // refuseLostState asks Azure whether the cluster of an empty state exists all the same.
 func (s *Stack) refuseLostState(ctx context.Context) error {
-	expected, err := s.configuredNames()
+	expected, err := s.configuredNames(ctx)
 	if err != nil {
 		s.Warn(fmt.Sprintf("Azure was not asked whether the cluster exists without a state: %v", err))
 		return nil
@@ -39,8 +39,8 @@ func (s *Stack) refuseLostState(ctx context.Context) error {
 }
 
 // configuredNames are those that the configuration gives, with a made-up suffix.
-func (s *Stack) configuredNames() (names.Set, error) {
-	source, err := s.project.Source(s.Name)
+func (s *Stack) configuredNames(ctx context.Context) (names.Set, error) {
+	source, err := s.sourceWithoutCreating(ctx)
 	if err != nil {
 		return names.Set{}, err
 	}
