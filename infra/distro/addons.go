@@ -84,10 +84,18 @@ func (c AddonChange) String() string {
 }
 
 // Lines is the plan for people: the changes, and then the notice.
-func (p AddonPlan) Lines() (lines []string) {
+func (p AddonPlan) Lines() []string { return append(p.ChangeLines(), p.NoticeLines()...) }
+
+// ChangeLines is empty when the update changes no add-on.
+func (p AddonPlan) ChangeLines() (lines []string) {
 	for _, change := range p.Changes {
 		lines = append(lines, "Add-on "+change.String())
 	}
+	return lines
+}
+
+// NoticeLines tells of the newer add-ons that the update does not take.
+func (p AddonPlan) NoticeLines() (lines []string) {
 	if len(p.Newer) > 0 {
 		lines = append(lines, "This release of azkube has newer add-ons. To take them, raise addons.generation:")
 	}
