@@ -29,6 +29,8 @@ type InstalledAddons struct {
 	Addons []Addon
 	// Pools are the record's, by name. If it is nil, they are taken to be as configured.
 	Pools map[string]InstalledPool
+	// Settings are those of that update, if they are known. Only a record without Addons needs them.
+	Settings spec.Values
 	// Attempted holds AddonPlan.Installed of every update that has failed since.
 	Attempted [][]Addon
 }

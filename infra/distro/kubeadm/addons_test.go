@@ -38,6 +38,21 @@ func TestTheFirstReleasesGateRunsAgainOnlyForAChange(t *testing.T) {
 	}
 }
 
+func TestTheFirstReleasesSettingsTellWhatChanges(t *testing.T) {
+	secrets, admin := distro.ScratchSecrets{}, `["alice"]`
+	before := render(t, secrets, settings{"admins": admin, "mirrors": `{"images": "mirror.example.com"}`})
+	last := &distro.InstalledAddons{KubernetesVersion: before.cluster.KubernetesVersion, Settings: before.cluster.Values()}
+	changed := func(r rendering) (names []string) {
+		for _, change := range r.PlanAddons(last).Changes {
+			names = append(names, change.Action+" "+change.Name)
+		}
+		return names
+	}
+	assert.Empty(t, changed(before))
+	assert.Equal(t, []string{"remove admins"}, changed(render(t, secrets, settings{"mirrors": `{"images": "mirror.example.com"}`})))
+	assert.Equal(t, []string{"update flannel", "update cloud-provider", "update disk-csi"}, changed(render(t, secrets, settings{"admins": admin})))
+}
+
 func TestTheNodeProgramTellsItsProtocol(t *testing.T) {
 	root := unpack(t, render(t, distro.ScratchSecrets{}, nil).member.Source)
 	assert.Equal(t, "2\n", succeed(t, "bash", root+nodeProgram, "protocol"))

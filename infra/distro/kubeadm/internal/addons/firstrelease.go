@@ -1,6 +1,7 @@
 package addons
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 
@@ -15,12 +16,15 @@ var firstRelease = map[string]bool{
 	"flannel": false, "cilium": false, "cloud-provider": true, "disk-csi": false, "cluster-autoscaler": false, "admins": true,
 }
 
-// inferFirstRelease returns what that release would have recorded. The settings that its record lacks are taken
-// to be the configured ones.
+// inferFirstRelease returns what that release would have recorded. Settings that nobody knows are taken to be the
+// configured ones.
 func inferFirstRelease(o addon.Options, last distro.InstalledAddons) (recorded []distro.Addon) {
 	o.KubernetesVersion, o.Release = last.KubernetesVersion.String(), releases.First(last.KubernetesVersion.Minor)
 	if last.Pools != nil {
 		o = WithPools(o, last.Pools)
+	}
+	if last.Settings != nil {
+		o.ImageMirror, o.Admins = decode[string](last.Settings["mirrors.images"]), decode[[]string](last.Settings["admins"])
 	}
 	for _, a := range catalog(o) {
 		sameTemplate, existed := firstRelease[a.Name]
@@ -35,6 +39,12 @@ func inferFirstRelease(o addon.Options, last distro.InstalledAddons) (recorded [
 		recorded = append(recorded, old)
 	}
 	return recorded
+}
+
+// decode reads one of spec.Values, which leaves out those that are zero.
+func decode[T string | []string](text string) (value T) {
+	_ = json.Unmarshal([]byte(text), &value) // It fails only for the empty text.
+	return value
 }
 
 // WithPools fills in the options that come from the pools.

@@ -23,7 +23,7 @@ func Plan(o addon.Options, generation int, last *distro.InstalledAddons) (plan d
 	}
 	p := planner{options: o, generation: generation, recorded: last.Addons, attempted: last.Attempted}
 	if len(p.recorded) == 0 {
-		p.recorded, p.assumed = inferFirstRelease(o, *last), true
+		p.recorded, p.assumed = inferFirstRelease(o, *last), last.Settings == nil
 	}
 	switch {
 	case last.KubernetesVersion.String() != o.KubernetesVersion:
