@@ -32,7 +32,12 @@ type decoder struct {
 	project  string
 	given    map[string]bool
 	problems Problems
+	// unknown counts the keys that no setting has.
+	unknown int
 }
+
+// Looking for what a key may have meant is slow, and aliases can repeat one by the ten thousand.
+const mostUnknownKeys = 100
 
 func (d *decoder) key(key string, node *yaml.Node, into *Cluster) {
 	name, ours := strings.CutPrefix(key, namespace)
@@ -193,7 +198,7 @@ func (d *decoder) mapping(path string, node *yaml.Node, into reflect.Value, fiel
 		key := pair.key.Value
 		if field, known := fields[key]; known {
 			d.value(Join(path, key), pair.value, into.FieldByIndex(field.Index), field)
-		} else {
+		} else if d.unknown++; d.unknown <= mostUnknownKeys {
 			d.problems.Add(Join(path, key), "", "%s", unknownKey(key, sortedKeys(fields), homesOf(key)))
 		}
 	}

@@ -20,8 +20,10 @@ var (
 	errNotSingle = errors.New("write a single value here; quote it if it holds a colon or starts with a bracket")
 )
 
+// isSecret takes only text for a ciphertext, as Pulumi does: {secure: true} may be a tag.
 func isSecret(node *yaml.Node) bool {
-	return node.Kind == yaml.MappingNode && len(node.Content) == 2 && node.Content[0].Value == "secure"
+	return node.Kind == yaml.MappingNode && len(node.Content) == 2 &&
+		node.Content[0].Value == "secure" && node.Content[1].Tag == "!!str"
 }
 
 func checkSingle(node *yaml.Node) error {

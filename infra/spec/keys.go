@@ -48,7 +48,8 @@ func (d *decoder) strayKey(key string) {
 			return
 		}
 		problem.Warning = true
-		problem.Remedy = fmt.Sprintf("belongs to project %s, and azkube does not read it: if it should, write %s", owner, namespace+name)
+		problem.Remedy = fmt.Sprintf("belongs to project %s, and azkube does not read it: if it should, write %s",
+			owner, namespace+name)
 	case isNear(owner, ownNamespace):
 		meant := cmp.Or(nearest(name, settingNames()), name)
 		problem.Remedy = cmp.Or(hiddenCharacter(key), "unknown key: did you mean "+namespace+meant+"?")

@@ -220,8 +220,9 @@ func (t *Text) locate(problem *Problem, path string) {
 // check decodes the text for its problems alone.
 func (t *Text) check() Problems {
 	problems := slices.Clone(t.problems)
+	typed := decoder{given: map[string]bool{}, project: t.project}
 	for _, entry := range t.entries {
-		typed := decoder{given: map[string]bool{}, project: t.project}
+		typed.problems = nil
 		typed.key(entry.key, entry.root, &Cluster{})
 		for _, problem := range typed.problems {
 			path := problem.Path

@@ -88,7 +88,8 @@ func checkDeclared(merged config.Map, key config.Key, declared workspace.Project
 		err = json.Unmarshal([]byte(content), &typed)
 	}
 	if err == nil && !workspace.ValidateConfigValue(declared.TypeName(), declared.Items, typed) {
-		return fmt.Errorf("is declared as %s, which the stack's value is not", workspace.InferFullTypeName(declared.TypeName(), declared.Items))
+		typeName := workspace.InferFullTypeName(declared.TypeName(), declared.Items)
+		return fmt.Errorf("is declared as %s, which the stack's value is not", typeName)
 	}
 	return err
 }

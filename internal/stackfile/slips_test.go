@@ -78,6 +78,13 @@ func nested(opening, closing string, depth int) string {
 	return strings.Repeat(opening, depth) + "x" + strings.Repeat(closing, depth)
 }
 
+func TestUnknownKeysThatAliasesRepeatAreNotAllListed(t *testing.T) {
+	text := head + "  x:a: &a\n" + manyKeys(90) + "  pools: {a: *a, b: *a, c: *a}"
+	_, err := load(t.TempDir(), text)
+	require.Error(t, err)
+	assert.Equal(t, 100, strings.Count(err.Error(), "unknown key"))
+}
+
 func TestAKeyInTwoSpellingsIsRefused(t *testing.T) {
 	_, err := readFiles(t, plainProject, head+"  azkube:masters: {count: 3}\n  masters: {count: 1}\n")
 	assert.ErrorContains(t, err, "line 4: azkube:masters is also set in line 3")
@@ -113,6 +120,12 @@ func TestArgumentsAndTagValuesAreData(t *testing.T) {
 		padded = append(padded, warning.Path)
 	}
 	assert.Equal(t, []string{"azkube:pools.a.prepScript.args[0]", "azkube:pools.a.prepScript.args[1]", "azkube:tags.a"}, padded)
+}
+
+func TestATagMayBeNamedSecure(t *testing.T) {
+	cluster, err := load(t.TempDir(), head+"  tags: {secure: true}")
+	require.NoError(t, err)
+	assert.Equal(t, map[string]string{"secure": "true"}, cluster.Tags)
 }
 
 func TestWhatMayBeMeantIsKeptWithAWarning(t *testing.T) {

@@ -65,9 +65,7 @@ func ReadConfiguration(ctx context.Context, options Options) (config Configurati
 		var stack *Stack
 		if stack, config.Unopened = Open(ctx, options); config.Unopened == nil {
 			defer stack.Close()
-			if outputs, err := stack.Outputs(); err == nil {
-				last = &outputs.Record
-			}
+			last = stack.lastRecord()
 			if stack.State.Exists {
 				if source, err = stack.Source(ctx); err != nil {
 					return config, err

@@ -59,7 +59,9 @@ func (s Sandbox) Copy(subscription string) (Project, error) {
 		return declared.Value == nil && declared.Default == nil
 	})
 
-	settings := &workspace.Project{Name: project.Settings.Name, Runtime: workspace.NewProjectRuntimeInfo("go", nil), Config: shared}
+	settings := &workspace.Project{
+		Name: project.Settings.Name, Runtime: workspace.NewProjectRuntimeInfo("go", nil), Config: shared,
+	}
 	copied := Project{Dir: s.Dir, original: &s.project}
 	copied.file = stackfile.Project{Path: filepath.Join(s.Dir, "Pulumi.yaml"), Settings: settings}
 	err = errors.Join(
