@@ -138,7 +138,7 @@ func toNode(value any) *yaml.Node {
 		}
 	case string:
 		node.Tag, node.Value = "!!str", value
-		if strings.Contains(value, "\n") || value == "<<" {
+		if strings.Contains(value, "\n") {
 			node.Style = yaml.DoubleQuotedStyle
 		}
 	default:

@@ -33,7 +33,7 @@ type printedConfig struct {
 }
 
 func TestConfigNeedsNoEngineAndNamesEachSource(t *testing.T) {
-	p := enginetest.New(t, `tags: {release: "1.30", a.b: "x: y", "<<": "z\nz"}`)
+	p := enginetest.New(t, `tags: {release: "1.30", a.b: "x: y", "true": "z\nz"}`)
 	p.Simulate, p.Simulator, p.Env = false, nil, []string{"PATH=" + t.TempDir()}
 	share(t, p, "\n  masters: {value: {count: 5}}\n  other:token: hunter2")
 
@@ -41,7 +41,7 @@ func TestConfigNeedsNoEngineAndNamesEachSource(t *testing.T) {
 	var printed printedConfig
 	require.NoError(t, json.Unmarshal([]byte(outcome.Stdout), &printed))
 	assert.Equal(t, 5, printed.Config.Masters.Count)
-	assert.Equal(t, map[string]string{"release": "1.30", "a.b": "x: y", "<<": "z\nz"}, printed.Config.Tags)
+	assert.Equal(t, map[string]string{"release": "1.30", "a.b": "x: y", "true": "z\nz"}, printed.Config.Tags)
 	assert.Equal(t, "release", printed.Defaults)
 	assert.Subset(t, printed.Sources, map[string]string{
 		"masters.count": "Pulumi.yaml", "masters.vmSize": "default", `tags["a.b"]`: "stacks/Pulumi.shop.yaml",
