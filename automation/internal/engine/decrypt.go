@@ -17,14 +17,14 @@ import (
 )
 
 // stateKey is the key that a passphrase gives. Deriving it is slow by design, so it is derived once,
-// in the background.
+// when a secret is first read.
 type stateKey struct {
 	salt string
 	get  func() (config.Decrypter, error)
 }
 
 func deriveKey(passphrase, salt string) *stateKey {
-	key := &stateKey{salt, sync.OnceValues(func() (config.Decrypter, error) {
+	return &stateKey{salt, sync.OnceValues(func() (config.Decrypter, error) {
 		// The version, the salt itself, and a known text under the key.
 		parts := strings.SplitN(salt, ":", 3)
 		if len(parts) != 3 || parts[0] != "v1" {
@@ -40,8 +40,6 @@ func deriveKey(passphrase, salt string) *stateKey {
 		}
 		return crypter, nil
 	})}
-	go key.get() //nolint:errcheck // Whoever needs the key gets the error.
-	return key
 }
 
 func (k *stateKey) decrypt(ciphertext string) (string, error) {
