@@ -180,6 +180,14 @@ func TestUndoingAFailedRollNamesTheMastersThatGo(t *testing.T) {
 	}
 }
 
+func TestUndoingAFailedUpdateNamesTheAddonsThatItMayHaveChanged(t *testing.T) {
+	s := running(t, "admins: [alice]")
+	s.request.AttemptedAddons = s.last.Addons
+	assert.Empty(t, s.must("admins: [alice]").Lines())
+	s.request.AttemptedAddons = s.failAtLastGate("admins: [alice, bob]").Next.Addons
+	assert.Equal(t, "Add-on admins: another manifest (if a failed update changed it)", text(s.must("admins: [alice]")))
+}
+
 func TestWhatAFailedUpdateAddedIsHeldToTheSameRules(t *testing.T) {
 	s := running(t, "pools: {}")
 	added := s.failAtLastGate("pools: {web: {count: 4}, db: {kind: vms, count: 2, dataDisks: {sizeGb: 8}}}").Next

@@ -30,6 +30,8 @@ type Request struct {
 	Unfinished bool
 	// IngressIP stands in for openshift.ingressIp, and is recorded.
 	IngressIP netip.Addr
+	// AttemptedAddons are those that the last update was to install. Only the binary can read them back.
+	AttemptedAddons []distro.Addon
 	// LastSettings stand in for those that a record of the first release lacks.
 	LastSettings spec.Values
 }
@@ -76,7 +78,7 @@ func Decide(in Input) (Decision, error) {
 		}
 	}
 	if isManaged {
-		decision.Addons = managed.PlanAddons(last.installedAddons())
+		decision.Addons = managed.PlanAddons(last.installedAddons(in.Request.AttemptedAddons))
 		next.Addons = decision.Addons.Installed
 	}
 	decision.Plan = in.describe(decision, needs, pools, replaced)

@@ -2,6 +2,7 @@ package change
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -112,11 +113,14 @@ func (r *Record) History(now time.Time, simulated bool) distro.History {
 	return history
 }
 
-func (r *Record) installedAddons() *distro.InstalledAddons {
+func (r *Record) installedAddons(attempted []distro.Addon) *distro.InstalledAddons {
 	if r == nil {
 		return nil
 	}
 	installed := &distro.InstalledAddons{KubernetesVersion: r.KubernetesVersion, Addons: r.Addons, Pools: map[string]distro.InstalledPool{}}
+	if attempted != nil && !slices.Equal(attempted, r.Addons) {
+		installed.Attempted = [][]distro.Addon{attempted}
+	}
 	for name, pool := range r.Pools {
 		installed.Pools[name] = distro.InstalledPool{Autoscales: pool.Autoscales, DataDisks: pool.DataDisks}
 	}

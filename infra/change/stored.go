@@ -14,6 +14,7 @@ const (
 	FixedName     = "fixed-for-life"
 	DefaultsName  = "defaults"
 	BootstrapName = "bootstrap-complete"
+	AddonsName    = "attempted-addons"
 )
 
 // SlotName is the name under which a master's slot is stored.

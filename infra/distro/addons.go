@@ -31,7 +31,7 @@ type InstalledAddons struct {
 	Pools map[string]InstalledPool
 	// Settings are those of that update, if they are known. Only a record without Addons needs them.
 	Settings spec.Values
-	// Attempted holds AddonPlan.Installed of every update that has failed since.
+	// Attempted holds AddonPlan.Installed of the updates that are known to have failed since.
 	Attempted [][]Addon
 }
 

@@ -54,6 +54,3 @@ func (p Pool) SurgeOf(instances int) int {
 	wanted := cmp.Or(p.MaxSurge.Count, (instances*p.MaxSurge.percent()+99)/100)
 	return max(0, min(wanted, instances, MaxScaleSet-instances))
 }
-
-// Surge is SurgeOf for a pool that does not set maxSurge.
-func Surge(instances int) int { return Pool{}.SurgeOf(instances) }

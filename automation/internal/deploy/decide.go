@@ -37,6 +37,7 @@ func (s *Stack) newRequest(ctx context.Context) (request run.Request, err error)
 		return request, engine.Classify(err)
 	}
 	request.Drains = true
+	_ = json.Unmarshal([]byte(s.stash(change.AddonsName)), &request.AttemptedAddons) // Not every stack has any.
 	if stack.Last != nil && stack.Last.Settings == nil {
 		request.LastSettings = s.lastSettings(ctx, stack)
 	}

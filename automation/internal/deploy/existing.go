@@ -69,14 +69,14 @@ func (s *Stack) existingScaleSet(ctx context.Context, resource apitype.ResourceV
 	if err != nil {
 		return set, err
 	}
-	live, err := pools.Inspect(ctx, client, string(resource.ID), false)
+	live, err := pools.Inspect(ctx, client, string(resource.ID))
 	if err != nil {
 		return set, err
 	}
 	set.SetSize(live.Capacity, live.ReturnTo)
 	if managed {
 		name := path.Base(string(resource.ID))
-		set.Older, set.NeverJoined = instances(name, live.Instances), instances(name, live.NeverJoined)
+		set.Older, set.NeverJoined = instances(name, live.Older), instances(name, live.NeverJoined)
 	}
 	return set, nil
 }

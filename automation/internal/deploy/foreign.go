@@ -17,7 +17,7 @@ import (
 // ownAtRoot gives, by type, the names of what azkube's program puts at the stack's root. NAME stands for
 // the cluster's name, PREFIX for the start of its names in Azure, and GALLERY for its gallery's name.
 var ownAtRoot = map[tokens.Type]string{
-	stashType: `fixed-for-life|defaults|bootstrap-complete|unusable-login-key|` +
+	stashType: `fixed-for-life|defaults|bootstrap-complete|unusable-login-key|attempted-addons|` +
 		`slot-\d+|vault-.+|boot-.+`,
 	randomIDType: `suffix|roster-epoch`,
 	"random:index/randomPassword:RandomPassword": `vault-.+`,

@@ -18,13 +18,13 @@ type Live struct {
 	// NeverJoined are the instances that never became nodes. Azure does not try them again, so every
 	// update would wait for them in vain.
 	NeverJoined []azure.Instance
-	// Instances are those of older models, or all that Inspect was asked for.
-	Instances []azure.Instance
+	// Older are the instances of earlier models.
+	Older []azure.Instance
 }
 
-// Inspect asks only Azure, so a settled pool needs no way to the Kubernetes API. Without all, that takes
+// Inspect asks only Azure, so a settled pool needs no way to the Kubernetes API. That takes
 // two short replies for a scale set of any size.
-func Inspect(ctx context.Context, client *azure.Client, scaleSetID string, all bool) (Live, error) {
+func Inspect(ctx context.Context, client *azure.Client, scaleSetID string) (Live, error) {
 	set, err := client.ScaleSet(ctx, scaleSetID)
 	if err != nil {
 		return Live{}, err
@@ -39,7 +39,7 @@ func Inspect(ctx context.Context, client *azure.Client, scaleSetID string, all b
 		live.ReturnTo = &size
 	}
 	list := client.InstancesOfOlderModels
-	if all || set.Failed {
+	if set.Failed {
 		list = client.Instances
 	}
 	instances, err := list(ctx, scaleSetID)
@@ -50,17 +50,9 @@ func Inspect(ctx context.Context, client *azure.Client, scaleSetID string, all b
 		if set.Failed && instance.NeverJoined {
 			live.NeverJoined = append(live.NeverJoined, instance)
 		}
-		if all || !instance.LatestModel {
-			live.Instances = append(live.Instances, instance)
+		if !instance.LatestModel {
+			live.Older = append(live.Older, instance)
 		}
 	}
 	return live, nil
-}
-
-// Outdated names the nodes that lack a revision, but for those that never joined. Unless Inspect read all
-// instances, the revision must be that of the scale set's latest model.
-func (l Live) Outdated(revision string) []string {
-	_, joined := partition(l.Instances, among(l.NeverJoined))
-	_, outdated := partition(joined, func(instance azure.Instance) bool { return hasRevision(instance, revision) })
-	return nodeNames(outdated)
 }

@@ -39,7 +39,7 @@ func newRig(t *testing.T, size int, guests *simtest.Guests) rig {
 }
 
 func (r rig) inspect(t *testing.T) pools.Live {
-	live, err := pools.Inspect(t.Context(), r.Client(), r.set.ID, false)
+	live, err := pools.Inspect(t.Context(), r.Client(), r.set.ID)
 	require.NoError(t, err)
 	return live
 }
@@ -79,25 +79,21 @@ func TestARollStaysWithinItsSurgeWhereverItStops(t *testing.T) {
 func TestANewModelOfTheSameRevisionRollsNothing(t *testing.T) {
 	r := newRig(t, 2, &simtest.Guests{})
 	r.Must("edit set {virtualMachineProfile.osProfile.customData: aGk=}")
-	require.Len(t, r.inspect(t).Outdated("new"), 2)
-	require.Empty(t, r.inspect(t).Outdated("old"))
+	require.Len(t, r.inspect(t).Older, 2)
 
 	r.set.Revision, r.Nodes = "old", nil // A settled pool needs no API.
 	require.NoError(t, r.settle(t))
 }
 
-func TestInspectingAllTellsWhatANewRevisionWouldRoll(t *testing.T) {
+func TestInspectingListsNoInstanceOfASettledSet(t *testing.T) {
 	r := newRig(t, 2, &simtest.Guests{})
-	require.Empty(t, r.inspect(t).Instances)
-	live, err := pools.Inspect(t.Context(), r.Client(), r.set.ID, true)
-	require.NoError(t, err)
-	require.Equal(t, r.guests.Running(), live.Outdated("new"))
+	require.Empty(t, r.inspect(t).Older)
 
-	_, err = pools.Inspect(t.Context(), r.Client(), r.set.ID+"x", true)
+	_, err := pools.Inspect(t.Context(), r.Client(), r.set.ID+"x")
 	require.True(t, azure.IsNotFound(err))
 	for _, text := range []string{"many", "'-1'"} {
 		r.Must("edit set {tags: {azkube-size: " + text + "}}")
-		_, err = pools.Inspect(t.Context(), r.Client(), r.set.ID, false)
+		_, err = pools.Inspect(t.Context(), r.Client(), r.set.ID)
 		require.ErrorContains(t, err, "not a number of instances: delete the tag")
 	}
 }
@@ -157,7 +153,7 @@ func TestASurgeThatFailsIsDeletedAndTakesNoOldNode(t *testing.T) {
 	live := r.inspect(t)
 	require.Len(t, live.NeverJoined, 1)
 	require.Equal(t, []string{"3", "set-000003"}, []string{live.NeverJoined[0].ID, live.NeverJoined[0].Node})
-	require.Equal(t, []string{"set-000000", "set-000001"}, live.Outdated("new"))
+	require.Len(t, live.Older, 2)
 }
 
 func TestAShrinkKeepsTheZonesEven(t *testing.T) {

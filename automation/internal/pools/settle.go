@@ -63,11 +63,11 @@ func (s *settling) settle(ctx context.Context, sets []ScaleSet) error {
 
 // open returns nil for a scale set that is settled.
 func (s *settling) open(ctx context.Context, set ScaleSet) (*task, error) {
-	live, err := Inspect(ctx, s.Azure, set.ID, false)
+	live, err := Inspect(ctx, s.Azure, set.ID)
 	if err != nil {
 		return nil, err
 	}
-	_, outdated := partition(live.Instances, set.current)
+	_, outdated := partition(live.Older, set.current)
 	if outdated == nil && live.Capacity == set.Size && live.ReturnTo == nil {
 		return nil, nil
 	}

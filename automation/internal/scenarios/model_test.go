@@ -42,6 +42,9 @@ var (
 	expectedLine = regexp.MustCompile(`(?m)^\{"masters":.*$`)
 )
 
+// nodeName is in lower case, as an instance's host name need not be.
+func nodeName(machine simulator.Machine) string { return strings.ToLower(machine.Name) }
+
 func isInstance(name string) bool { return strings.HasPrefix(name, "shop-web-") }
 
 func newModel() *model {
@@ -54,7 +57,7 @@ func newModel() *model {
 func (m *model) Boot(_ context.Context, machine simulator.Machine) error {
 	m.Lock()
 	defer m.Unlock()
-	m.machines[machine.Name] = true
+	m.machines[nodeName(machine)] = true
 	return nil
 }
 
@@ -68,6 +71,7 @@ func (m *model) breach(format string, args ...any) {
 func (m *model) Kill(_ context.Context, machine simulator.Machine) error {
 	m.Lock()
 	defer m.Unlock()
+	machine.Name = nodeName(machine)
 	if m.nodes[machine.Name] && !m.drained[machine.Name] {
 		m.breach("%s was deleted while it belonged to the cluster", machine.Name)
 	}
@@ -89,7 +93,7 @@ func (m *model) Run(_ context.Context, machine simulator.Machine, script simulat
 	var steps []func() bool
 	switch {
 	case script.Extension:
-		steps = append(steps, func() bool { m.nodes[machine.Name] = true; return true })
+		steps = append(steps, func() bool { m.nodes[nodeName(machine)] = true; return true })
 		if isInstance(machine.Name) {
 			// An instance whose script has failed is deleted without a drain, so it must fail before it joins.
 			return m.take(steps), nil

@@ -4,12 +4,14 @@ package state
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/pulumi/pulumi-random/sdk/v4/go/random"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
 
 	"github.com/azkube/azkube/infra/change"
+	"github.com/azkube/azkube/infra/distro"
 	"github.com/azkube/azkube/internal/native"
 	"github.com/azkube/azkube/internal/run"
 )
@@ -67,6 +69,9 @@ func (s *Store) Commit(decision change.Decision) (slots map[int]string, err erro
 			return nil, err
 		}
 	}
+	if err := s.noteAddons(decision.Next.Addons); err != nil {
+		return nil, err
+	}
 	slots = map[int]string{}
 	for index, slot := range decision.Slots {
 		mode := keepFirst()
@@ -78,6 +83,17 @@ func (s *Store) Commit(decision change.Decision) (slots map[int]string, err erro
 		}
 	}
 	return slots, nil
+}
+
+// noteAddons tells the next preview what this update may have installed, should it fail. A stack whose
+// add-ons are all still those of the first release has nothing to note, and so shows no change.
+func (s *Store) noteAddons(addons []distro.Addon) error {
+	if !slices.ContainsFunc(addons, func(addon distro.Addon) bool { return !addon.Inferred }) {
+		return nil
+	}
+	overwriting := func(name, fresh string) (string, error) { return s.once(name, pulumi.String(fresh), overwrite()) }
+	_, err := change.Keep(overwriting, change.AddonsName, addons)
+	return err
 }
 
 // keepFirst hides new inputs: a Stash keeps its first value anyway, but would show each as a change.

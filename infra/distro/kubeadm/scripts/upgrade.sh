@@ -23,6 +23,11 @@ upgrade() {
 	require_upgradable "$(sed -n 's/^ *image: .*:v//p' "$manifests/kube-apiserver.yaml")"
 	[[ $from != "$version" ]] || return 0
 
+	# What would stop the drain below is better known before the control plane has moved.
+	if [[ ${from%.*} != "${version%.*}" ]]; then
+		await 120 "the API does not answer" read_nodes
+		require_controllers "$node"
+	fi
 	install_packages kubeadm
 	pull_images
 	require_healthy_etcd
