@@ -78,7 +78,7 @@ func Decide(in Input) (Decision, error) {
 		}
 	}
 	if isManaged {
-		decision.Addons = managed.PlanAddons(last.installedAddons(in.Request.AttemptedAddons))
+		decision.Addons = managed.PlanAddons(last.installedAddons(in.lastSettings(), in.Request.AttemptedAddons))
 		next.Addons = decision.Addons.Installed
 	}
 	decision.Plan = in.describe(decision, needs, pools, replaced)

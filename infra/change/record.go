@@ -113,11 +113,13 @@ func (r *Record) History(now time.Time, simulated bool) distro.History {
 	return history
 }
 
-func (r *Record) installedAddons(attempted []distro.Addon) *distro.InstalledAddons {
+func (r *Record) installedAddons(settings spec.Values, attempted []distro.Addon) *distro.InstalledAddons {
 	if r == nil {
 		return nil
 	}
-	installed := &distro.InstalledAddons{KubernetesVersion: r.KubernetesVersion, Addons: r.Addons, Pools: map[string]distro.InstalledPool{}}
+	installed := &distro.InstalledAddons{
+KubernetesVersion: r.KubernetesVersion, Addons: r.Addons, Settings: settings, Pools: map[string]distro.InstalledPool{},
+}
 	if attempted != nil && !slices.Equal(attempted, r.Addons) {
 		installed.Attempted = [][]distro.Addon{attempted}
 	}

@@ -91,7 +91,7 @@ func (t Test) prepare(ctx context.Context, folder project) (subject string, err 
 		return "", err
 	}
 	err = withStack(ctx, folder.options(t.Base), func(stack *deploy.Stack) error {
-		loaded, err := stack.Load()
+		loaded, err := stack.Load(ctx)
 		if err != nil {
 			return err
 		}

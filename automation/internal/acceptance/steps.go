@@ -152,7 +152,7 @@ func destroy(ctx context.Context, stack *deploy.Stack) (string, error) {
 	if _, err := stack.Destroy(ctx, deploy.DestroyOptions{}); err != nil {
 		return "", err
 	}
-	loaded, err := stack.Load()
+	loaded, err := stack.Load(ctx)
 	if err != nil {
 		return "", err
 	}

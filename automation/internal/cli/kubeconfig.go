@@ -34,13 +34,13 @@ func (a *app) kubeconfigCommand() *cobra.Command {
 		}
 		return nil
 	}
-	command.RunE = a.withStack(func(_ context.Context, stack *deploy.Stack, _ []string) (err error) {
+	command.RunE = a.withStack(func(ctx context.Context, stack *deploy.Stack, _ []string) (err error) {
 		var document struct {
 			Kubeconfig string `json:"kubeconfig,omitempty"`
 			File       string `json:"file,omitempty"`
 		}
 		if command.Flags().Changed("user") {
-			document.Kubeconfig, err = stack.UserKubeconfig(user, ttl)
+			document.Kubeconfig, err = stack.UserKubeconfig(ctx, user, ttl)
 		} else {
 			document.Kubeconfig, err = stack.Kubeconfig()
 		}

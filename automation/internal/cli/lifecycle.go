@@ -82,6 +82,7 @@ func (a *app) previewCommand() *cobra.Command {
 	command.Flags().BoolVar(&markdown, "markdown", false, "print a comment for a pull request")
 	command.Flags().StringVar(&planPath, "save-plan", "", "write the plan to this `file`, for up --plan")
 	command.PreRunE = func(*cobra.Command, []string) error {
+		a.options.PreviewOnly = true
 		if markdown && a.json {
 			return engine.Invalidf("choose --markdown or --json")
 		}

@@ -29,7 +29,7 @@ func (s *Stack) ControlPlane(ctx context.Context) (controlplane.Cluster, error) 
 	if !outputs.Record.Managed {
 		return controlplane.Cluster{}, engine.Invalidf("distribution %s runs its control plane itself: use its own tools", outputs.Record.Distribution)
 	}
-	loaded, err := s.Load()
+	loaded, err := s.Load(ctx)
 	if err != nil {
 		return controlplane.Cluster{}, err
 	}

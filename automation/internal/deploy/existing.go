@@ -62,7 +62,7 @@ func existingVM(resource apitype.ResourceV3) (change.VM, error) {
 }
 
 func (s *Stack) existingScaleSet(ctx context.Context, resource apitype.ResourceV3, managed bool) (set change.ScaleSet, err error) {
-	if err := run.Recode(engine.Plain(resource.Inputs, true), &set.Model); err != nil {
+	if err := run.Recode(engine.Plain(resource.Inputs, false), &set.Model); err != nil {
 		return set, err
 	}
 	client, err := s.azure(ctx)

@@ -12,12 +12,12 @@ type hooks struct {
 	after  func(context.Context, Result) (Result, error)
 }
 
-func (s *Stack) hooks() hooks {
+func (s *Stack) hooks(ctx context.Context) hooks {
 	byDistribution := map[string]hooks{
 		"openshift": {s.makeOpenShiftAssets, s.finishOpenShift},
 	}
 	// The update reports what is wrong with the configuration.
-	source, _ := s.project.Source(s.Name)
+	source, _ := s.Source(ctx)
 	cluster, _ := spec.Decode(source)
 	if own, has := byDistribution[cluster.Distribution]; has {
 		return own

@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"time"
@@ -23,7 +24,7 @@ func (s *Stack) Kubeconfig() (string, error) {
 const longestUserTTL = 30 * 24 * time.Hour
 
 // UserKubeconfig signs a certificate in no group, so the user has only what is bound to the name.
-func (s *Stack) UserKubeconfig(user string, ttl time.Duration) (string, error) {
+func (s *Stack) UserKubeconfig(ctx context.Context, user string, ttl time.Duration) (string, error) {
 	if user = strings.TrimSpace(user); user == "" || strings.HasPrefix(user, "system:") {
 		return "", engine.Invalidf("--user %q: name a person; system: is for the cluster's own components", user)
 	}
@@ -46,7 +47,7 @@ func (s *Stack) UserKubeconfig(user string, ttl time.Duration) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	loaded, err := s.Load()
+	loaded, err := s.Load(ctx)
 	if err != nil {
 		return "", err
 	}

@@ -18,7 +18,7 @@ func (s *Stack) makeOpenShiftAssets(ctx context.Context) error {
 	if !s.hasMachines() || s.State.Find(stashType, run.SecretResource(assets.AssetsSecret)).URN != "" {
 		return nil
 	}
-	source, err := s.project.Source(s.Name)
+	source, err := s.Source(ctx)
 	if err != nil {
 		return err
 	}

@@ -41,6 +41,8 @@ type Options struct {
 	Now func() time.Time
 	// Abort, once closed, makes an interrupted engine drop the operations that still run.
 	Abort <-chan struct{}
+	// PreviewOnly promises that nothing but Preview is called, which lets Open put off its slow checks.
+	PreviewOnly bool
 }
 
 // Stack is one cluster's stack. Close it.
@@ -95,6 +97,7 @@ func Open(ctx context.Context, options Options) (*Stack, error) {
 	}
 	s := &Stack{options: options, project: project}
 	target := engine.Options{Project: project, Stack: cmp.Or(options.Stack, name), Env: options.Env, Progress: options.Progress, Abort: options.Abort}
+	target.PreviewOnly = options.PreviewOnly
 	if err = s.attachSimulator(name, &target); err == nil {
 		s.Stack, err = engine.Open(ctx, target)
 	}
@@ -124,13 +127,12 @@ func (s *Stack) Simulated() bool { return s.simulator != nil }
 func (s *Stack) hasMachines() bool { return s.simulator == nil || s.simulator.HasGuests() }
 
 // Load checks the configuration as the program will, with the stack's own defaults.
-func (s *Stack) Load() (catalog.Loaded, error) {
-	source, err := s.project.Source(s.Name)
+func (s *Stack) Load(ctx context.Context) (catalog.Loaded, error) {
+	stack, err := s.stored(ctx)
 	if err != nil {
 		return catalog.Loaded{}, err
 	}
-	last := s.lastRecord()
-	loaded, err := catalog.LoadAfter(source, last.History(s.options.Now(), s.Simulated()), last)
+	loaded, err := stack.Load()
 	return loaded, engine.Classify(err)
 }
 

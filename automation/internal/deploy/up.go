@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -27,7 +28,7 @@ type UpOptions struct {
 func (s *Stack) Preview(ctx context.Context) (Result, error) {
 	request, err := s.newRequest(ctx)
 	if err == nil {
-		err = s.refuseForeign()
+		err = cmp.Or(s.refuseHalfDestroyed(), s.refuseForeign())
 	}
 	if err != nil {
 		return s.newResult("preview"), err
@@ -45,7 +46,7 @@ func (s *Stack) preview(ctx context.Context, request run.Request) (Result, error
 
 // Up makes the cluster what the configuration says.
 func (s *Stack) Up(ctx context.Context, options UpOptions) (Result, error) {
-	hooks := s.hooks()
+	hooks := s.hooks(ctx)
 	if err := hooks.before(ctx); err != nil {
 		return s.newResult("up"), err
 	}

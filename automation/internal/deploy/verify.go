@@ -33,7 +33,7 @@ func (s *Stack) Verify(ctx context.Context, timeout time.Duration) (preflight.Re
 	if err != nil {
 		return nil, err
 	}
-	loaded, err := s.Load()
+	loaded, err := s.Load(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -51,7 +51,8 @@ func loadKeys(setup distro.Setup) (keys, error) {
 		return keys{}, err
 	}
 	var signer string
-	if !setup.Sample {
+	// An RSA key is slow to make, and an installed cluster has its own.
+	if !setup.Sample && !setup.History.Installed {
 		if signer, err = pki.NewServiceAccountKey(); err != nil {
 			return keys{}, err
 		}
@@ -63,6 +64,10 @@ func loadKeys(setup distro.Setup) (keys, error) {
 	k.encryption, errs[2] = secrets.Keep("encryption-key", base64.StdEncoding.EncodeToString(secretbox))
 	if err := errors.Join(errs[:]...); err != nil {
 		return keys{}, err
+	}
+
+	if k.serviceAccount == "" && !setup.Sample {
+		return keys{}, errors.New("the stack's state has lost the secret service-account-key: import an earlier state")
 	}
 
 	k.tokens = map[string]string{}
