@@ -56,11 +56,11 @@ func decide(s scope) (plan, error) {
 	if err != nil {
 		return plan{}, err
 	}
-	input.Request = s.request.Request
+	input.Request, input.Stored.Slots = s.request.Request, s.request.Slots
 	if input.Existing, err = lookUpMachines(s, input, existing.SubscriptionID); err != nil {
 		return plan{}, err
 	}
-	decision, err := commit(s.store, input)
+	decision, err := commit(s, input)
 	if err != nil {
 		return plan{}, err
 	}
@@ -97,14 +97,17 @@ func readStack(s scope) (stack catalog.Stack, err error) {
 	return stack, err
 }
 
-// commit decides twice. Reading a slot would store it, so the decision that may refuse goes without the
-// slots, which only name the masters.
-func commit(store *state.Store, input change.Input) (change.Decision, error) {
+// commit decides twice. Reading a slot would store it, so under plain pulumi the decision that may refuse
+// goes without the slots, which only name the masters.
+func commit(s scope, input change.Input) (change.Decision, error) {
 	draft, err := change.Decide(input)
+	if err == nil {
+		err = s.request.Approval.CheckDeletions(draft.Plan)
+	}
 	if err != nil {
 		return draft, err
 	}
-	if input.Stored.Slots, err = store.Commit(draft); err != nil {
+	if input.Stored.Slots, err = s.store.Commit(draft); err != nil {
 		return draft, err
 	}
 	return change.Decide(input)
@@ -112,9 +115,6 @@ func commit(store *state.Store, input change.Input) (change.Decision, error) {
 
 // begin says what the update does, before its first write to Azure.
 func begin(s scope, report run.Report) error {
-	if err := s.request.Approval.CheckDeletions(report.Plan); err != nil {
-		return err
-	}
 	if s.request.Begin != nil {
 		return s.request.Begin(report)
 	}

@@ -24,6 +24,7 @@ type stack struct {
 	last     *change.Record
 	existing change.Existing
 	request  change.Request
+	slots    map[int]string
 }
 
 func running(t *testing.T, settings string) *stack {
@@ -45,7 +46,7 @@ func (s *stack) decide(settings string) (change.Decision, error) {
 	require.NoError(s.t, err)
 	loaded, input, err := stored.Open(loaded)
 	require.NoError(s.t, err)
-	input.Existing, input.Request = s.existing, s.request
+	input.Existing, input.Request, input.Stored.Slots = s.existing, s.request, s.slots
 	decision, err := change.Decide(input)
 	set := input.Distribution.Needs().Names
 	decision.Next.Endpoint = distro.SampleProvisioned(loaded.Cluster, set).API.Endpoint
@@ -188,6 +189,19 @@ func TestUndoingAFailedUpdateNamesTheAddonsThatItMayHaveChanged(t *testing.T) {
 	assert.Equal(t, "Add-on admins: another manifest (if a failed update changed it)", text(s.must("admins: [alice]")))
 }
 
+func TestAFailedReplacementOfAnExternalMasterIsStillNamed(t *testing.T) {
+	const none = "distribution: none"
+	s := running(t, none)
+	s.request.Replace = "shop-master-0"
+	s.slots = map[int]string{0: s.must(none).Slots[0].Text}
+
+	s.request.Replace = ""
+	assert.Equal(t, []string{"the disks of shop-master-0"}, s.must(none).Plan.DataDeleted)
+	s.request.Replace = "shop-master-1"
+	_, err := s.decide(none)
+	assert.ErrorContains(t, err, "the replacement of shop-master-0 is unfinished")
+}
+
 func TestWhatAFailedUpdateAddedIsHeldToTheSameRules(t *testing.T) {
 	s := running(t, "pools: {}")
 	added := s.failAtLastGate("pools: {web: {count: 4}, db: {kind: vms, count: 2, dataDisks: {sizeGb: 8}}}").Next
@@ -228,6 +242,7 @@ func TestAScaleSetLosesOnlyTheInstancesThatWereAskedAway(t *testing.T) {
 		"an interrupted shrink goes on":           {fixed, fixed, 5, "3", 3},
 		"a failed growth is undone":               {fixed, fixed, 6, "6", 3},
 		"an interrupted surge is taken back":      {autoscaled, autoscaled, 22, "20", 20},
+		"the autoscaler has shrunk it since":      {autoscaled, autoscaled, 5, "20", 5},
 		"what the autoscaler added since is kept": {autoscaled, autoscaled, 26, "20", 24},
 	} {
 		s := running(t, c.last)
@@ -239,7 +254,7 @@ func TestAScaleSetLosesOnlyTheInstancesThatWereAskedAway(t *testing.T) {
 		assert.Equal(t, spec.MaxScaleSet, target.AtMost, "the engine never shrinks it: %s", name)
 		if surplus == 0 {
 			assert.Empty(t, decision.Plan.Drains, name)
-			assert.False(t, target.NeedsSettling(), name)
+			assert.Equal(t, c.tag != "", target.NeedsSettling(), name)
 		} else {
 			assert.Equal(t, []string{fmt.Sprintf("%d of the instances of shop-web", surplus)}, decision.Plan.Drains, name)
 			assert.Equal(t, strconv.Itoa(c.size), target.SizeTag, name)

@@ -70,6 +70,9 @@ func Decide(in Input) (Decision, error) {
 	}
 
 	decision.Slots, decision.Warnings = in.fillSlots(next, needs.Names, replaced)
+	if errs := in.checkOneRebuild(*next, replaced); errs != nil {
+		return Decision{}, &spec.UnsafeError{Problems: errs}
+	}
 	decision.Warnings = append(problems, decision.Warnings...)
 	decision.ScaleSets = map[string]Target{}
 	for _, pool := range pools {

@@ -82,7 +82,7 @@ func (d *describer) masters(set names.Set, replaced string) {
 		} else {
 			held[slot] = true
 			// An external master is deleted, and made again under its own name.
-			if vm.Name == wanted[slot] && (d.next.Managed || vm.Name != replaced) {
+			if vm.Name == wanted[slot] && !d.rebuilds(d.next, slot) {
 				continue
 			}
 			d.MasterRolls = append(d.MasterRolls, Move{vm.Name, wanted[slot], d.whyMasterRolls(vm.Name, replaced)})

@@ -126,7 +126,7 @@ func (in Input) target(p pool, managed, selfManaged bool) Target {
 		target.Size = max(target.AtLeast, have)
 		if unfinished {
 			// Beyond the roll's own surge, the autoscaler has added them since.
-			target.Size = max(target.AtLeast, returnTo, have-p.config.SurgeOf(returnTo))
+			target.Size = max(target.AtLeast, min(returnTo, have), have-p.config.SurgeOf(returnTo))
 		}
 	case selfManaged && p.recorded.Count == count:
 		target.AtLeast, target.Size = 0, have

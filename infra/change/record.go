@@ -118,8 +118,8 @@ func (r *Record) installedAddons(settings spec.Values, attempted []distro.Addon)
 		return nil
 	}
 	installed := &distro.InstalledAddons{
-KubernetesVersion: r.KubernetesVersion, Addons: r.Addons, Settings: settings, Pools: map[string]distro.InstalledPool{},
-}
+		KubernetesVersion: r.KubernetesVersion, Addons: r.Addons, Settings: settings, Pools: map[string]distro.InstalledPool{},
+	}
 	if attempted != nil && !slices.Equal(attempted, r.Addons) {
 		installed.Attempted = [][]distro.Addon{attempted}
 	}

@@ -104,6 +104,22 @@ func (in Input) externalSlot(index int, replace bool) Slot {
 	return slot
 }
 
+// rebuilds reports whether an external master is deleted and made again, on this request or on one that failed.
+func (in Input) rebuilds(next Record, slot int) bool {
+	last := in.Stored.Last
+	return last != nil && slot < len(last.Masters) && last.Masters[slot].Rebuilds != next.Masters[slot].Rebuilds
+}
+
+// checkOneRebuild keeps etcd from losing two members at once.
+func (in Input) checkOneRebuild(next Record, replaced string) (problems spec.Problems) {
+	for slot, master := range next.Masters {
+		if replaced != "" && master.Name != replaced && in.rebuilds(next, slot) {
+			problems.Add("masters.replace", replaced, "the replacement of %s is unfinished: run up without another first", master.Name)
+		}
+	}
+	return problems
+}
+
 // readSlot decodes what the stack will hold for a slot.
 func (in Input) readSlot(index int, slot Slot, into any) {
 	text, stored := in.Stored.Slots[index]

@@ -83,7 +83,7 @@ type PrepScript struct {
 	Path   string   `yaml:"path,omitempty" change:"node" for:"kubeadm kubespray none" content:"Content" doc:"A local script of up to 96 KiB, which runs as root before the node joins."`
 	URL    string   `yaml:"url,omitempty" change:"node" for:"kubeadm kubespray none" show:"url" doc:"Instead of path: a script that the node downloads."`
 	SHA256 string   `yaml:"sha256,omitempty" change:"node" for:"kubeadm kubespray none" doc:"The download's checksum. Required with url."`
-	Args   []string `yaml:"args,omitempty" change:"node" for:"kubeadm kubespray none" doc:"The script's arguments."`
+	Args   []string `yaml:"args,omitempty" change:"node" for:"kubeadm kubespray none" show:"digest" doc:"The script's arguments. Previews show only their digests."`
 	// Content is the file at Path, with Unix line ends, once resolved.
 	Content string `yaml:"-"`
 }

@@ -27,6 +27,8 @@ type Request struct {
 	Now time.Time
 	// Existing comes from the state, which a program cannot read. Default: the last record's machines.
 	Existing *change.Existing
+	// Slots are the stored ones, by which the program can check an Approval before it stores anything.
+	Slots map[int]string
 	// RenewAdmin issues a new admin certificate.
 	RenewAdmin bool
 	// BootstrapComplete stands in for openshift.bootstrapComplete, and is stored.

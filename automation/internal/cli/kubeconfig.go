@@ -105,6 +105,11 @@ func refuseLoss(oldText, newText []byte) error {
 		// The parser's message could quote a key.
 		return engine.Unsafef("it is a kubeconfig that cannot be read, whose credentials would be lost: %s", remedy)
 	}
+	// After a destroy and an up the cluster has another CA, and the file is still one that azkube wrote for it.
+	if admin := "azkube-admin@"; strings.HasPrefix(old.CurrentContext, admin) && old.CurrentContext == ours.CurrentContext {
+		name := strings.TrimPrefix(old.CurrentContext, admin)
+		old.Clusters[name] = ours.Clusters[name]
+	}
 	var lost []string
 	for name, cluster := range old.Clusters {
 		if !hasCluster(ours, cluster) {

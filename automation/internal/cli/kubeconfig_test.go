@@ -13,6 +13,18 @@ import (
 	"github.com/azkube/azkube/automation/internal/engine"
 )
 
+func TestAKubeconfigOfARebuiltClusterIsOverwritten(t *testing.T) {
+	const ours = `
+current-context: azkube-admin@shop
+clusters: [{name: shop, cluster: {server: "https://shop.example", certificate-authority-data: b3Vycw==}}]
+users: [{name: azkube-admin@shop, user: {client-key-data: a2V5}}]
+contexts: [{name: azkube-admin@shop, context: {cluster: shop, user: azkube-admin@shop}}]
+`
+	earlier := strings.Replace(ours, "b3Vycw==", "b3RoZXI=", 1)
+	require.NoError(t, refuseLoss([]byte(earlier), []byte(ours)))
+	require.Error(t, refuseLoss([]byte(strings.ReplaceAll(earlier, "shop", "blog")), []byte(ours)))
+}
+
 func TestAKubeconfigOverwritesOnlyItsOwnClustersCertificates(t *testing.T) {
 	const ours = `
 clusters: [{name: shop, cluster: {server: "https://api.shop.azkube.internal", certificate-authority-data: b3Vycw==}}]

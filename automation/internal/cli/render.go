@@ -140,7 +140,7 @@ func writeMarkdownTitle(w io.Writer, result deploy.Result) {
 
 // writeMarkdownList keeps well within a comment: GitHub refuses one of more than 65,536 characters.
 func writeMarkdownList(w io.Writer, lines []string, format func(string) string) {
-	const mostLines, longestLine = 25, 400
+	const mostLines, longestLine = 30, 400
 	for _, line := range lines[:min(len(lines), mostLines)] {
 		if runes := []rune(line); len(runes) > longestLine {
 			line = string(runes[:longestLine]) + "..."
@@ -153,9 +153,22 @@ func writeMarkdownList(w io.Writer, lines []string, format func(string) string) 
 }
 
 func writeMarkdown(w io.Writer, result deploy.Result) {
-	const mostRows = 120
+	const mostRows, mostDeleted = 120, 120
 	writeMarkdownTitle(w, result)
 	fmt.Fprintf(w, "**%s**\n\n", summary(result, false))
+	// What is deleted comes first and a line each, so that no limit hides it.
+	var deleted []string
+	if result.Cluster != nil {
+		plan := *result.Cluster
+		deleted, plan.DataDeleted = plan.DataDeleted, nil
+		result.Cluster = &plan
+	}
+	for _, data := range deleted[:min(len(deleted), mostDeleted)] {
+		fmt.Fprintln(w, "- Data deleted:", data)
+	}
+	if len(deleted) > mostDeleted {
+		fmt.Fprintf(w, "- and the data of %d more\n", len(deleted)-mostDeleted)
+	}
 	changes, notices := planLines(result)
 	var warnings []string
 	for _, warning := range slices.Concat(result.Warnings, result.Drift) {

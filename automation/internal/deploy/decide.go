@@ -36,7 +36,12 @@ func (s *Stack) newRequest(ctx context.Context) (request run.Request, err error)
 	if err != nil {
 		return request, engine.Classify(err)
 	}
-	request.Drains = true
+	request.Drains, request.Slots = true, map[int]string{}
+	for index := range loaded.Cluster.Masters.Count {
+		if text := s.stash(change.SlotName(index)); text != "" {
+			request.Slots[index] = text
+		}
+	}
 	_ = json.Unmarshal([]byte(s.stash(change.AddonsName)), &request.AttemptedAddons) // Not every stack has any.
 	if stack.Last != nil && stack.Last.Settings == nil {
 		request.LastSettings = s.lastSettings(ctx, stack)
@@ -76,12 +81,7 @@ func (s *Stack) decide(ctx context.Context, request run.Request) (outline, error
 	if err != nil {
 		return outline{}, engine.Classify(err)
 	}
-	input.Request, input.Existing, input.Stored.Slots = request.Request, *request.Existing, map[int]string{}
-	for index := range loaded.Cluster.Masters.Count {
-		if text := s.stash(change.SlotName(index)); text != "" {
-			input.Stored.Slots[index] = text
-		}
-	}
+	input.Request, input.Existing, input.Stored.Slots = request.Request, *request.Existing, request.Slots
 	decision, err := change.Decide(input)
 	return outline{decision, loaded.Cluster, input.Distribution.Needs()}, engine.Classify(err)
 }

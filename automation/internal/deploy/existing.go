@@ -62,8 +62,12 @@ func existingVM(resource apitype.ResourceV3) (change.VM, error) {
 }
 
 func (s *Stack) existingScaleSet(ctx context.Context, resource apitype.ResourceV3, managed bool) (set change.ScaleSet, err error) {
-	if err := run.Recode(engine.Plain(resource.Inputs, false), &set.Model); err != nil {
-		return set, err
+	// The program looks the model up by itself. Revealing it takes a slow key, since the provider
+	// lets the engine mark all extensions secret for the sake of one's script.
+	if !s.options.PreviewOnly {
+		if err := run.Recode(engine.Plain(resource.Inputs, true), &set.Model); err != nil {
+			return set, err
+		}
 	}
 	client, err := s.azure(ctx)
 	if err != nil {

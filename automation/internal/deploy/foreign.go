@@ -20,7 +20,7 @@ var ownAtRoot = map[tokens.Type]string{
 	stashType: `fixed-for-life|defaults|bootstrap-complete|unusable-login-key|attempted-addons|` +
 		`slot-\d+|vault-.+|boot-.+`,
 	randomIDType: `suffix|roster-epoch`,
-	"random:index/randomPassword:RandomPassword": `vault-.+`,
+	"random:index/randomPassword:RandomPassword": `vault-join-token-.+`,
 
 	"azkube:index:Identity":        `PREFIX-(masters|nodes|identity)`,
 	"azkube:index:Grant":           `PREFIX-(masters|nodes|identity)-.+`,
@@ -87,7 +87,8 @@ func foreignResources(state engine.State) (foreign []apitype.ResourceV3) {
 type ownership struct {
 	state engine.State
 	// group is the configured resource group's name.
-	group string
+	group        string
+	hasBootstrap bool
 	// placeholders turns a row of ownAtRoot into a regular expression.
 	placeholders *strings.Replacer
 }
@@ -107,13 +108,14 @@ func newOwnership(state engine.State) ownership {
 		name = regexp.QuoteMeta(fixed.Name)
 		prefix, gallery = name+`(-[0-9a-f]{8})?`, galleryName(fixed.Name)
 	}
+	hasBootstrap := clusterID != "" || state.Find(stashType, change.BootstrapName).URN != ""
 	if clusterID != "" {
 		prefix, gallery = regexp.QuoteMeta(clusterID), galleryName(clusterID)
-	} else if !installed && state.Find(stashType, change.BootstrapName).URN != "" {
+	} else if !installed && hasBootstrap {
 		// An installer chose the prefix, and no update has recorded it yet.
 		prefix, gallery = `.+`, `gallery_.+`
 	}
-	return ownership{state, fixed.Group, strings.NewReplacer("NAME", name, "PREFIX", prefix, "GALLERY", gallery)}
+	return ownership{state, fixed.Group, hasBootstrap, strings.NewReplacer("NAME", name, "PREFIX", prefix, "GALLERY", gallery)}
 }
 
 func galleryName(prefix string) string {
@@ -135,6 +137,11 @@ func (o ownership) includes(made apitype.ResourceV3) bool {
 		return strings.EqualFold(name, o.group) || slices.ContainsFunc(made.Dependencies, o.hasOwnName)
 	case made.Type == poolType:
 		return o.hasOwnName(made.URN) && o.joinsOwnNetwork(made.URN)
+	case strings.HasSuffix(string(made.Type), "Zone") && o.state.Find(groupType, o.group).URN != "":
+		// Another program is not given the group, so its zone cannot go with it.
+		return o.hasOwnName(made.URN) && made.DeletedWith != ""
+	case strings.HasPrefix(name, "*.apps."):
+		return o.hasOwnName(made.URN) && (o.hasBootstrap || o.group == "")
 	}
 	return o.hasOwnName(made.URN)
 }

@@ -72,6 +72,13 @@ func TestAnotherProgramsResourcesAreRefusedByName(t *testing.T) {
 		return (&Stack{Stack: &engine.Stack{Name: "shop", State: state}}).refuseForeign()
 	}
 	root := released.Root().URN
+	for token, name := range map[tokens.Type]string{
+		"azure-native:network:Zone":                  "shop.example.com",
+		"azure-native:network:RecordSet":             "*.apps.shop.example.com",
+		"random:index/randomPassword:RandomPassword": "vault-admin",
+	} {
+		assert.ErrorContains(t, refusal(below(root, token, name)), name)
+	}
 
 	for token, name := range map[tokens.Type]string{
 		"kubernetes:core/v1:Namespace":                  "shop",

@@ -116,11 +116,29 @@ func (s *Stack) operator(ctx context.Context, report run.Report, outputs run.Out
 	if removes && !s.hasAPI() {
 		s.Logf("Skipped draining and waiting for nodes: the simulated machines run no Kubernetes.")
 	}
-	if operator.Nodes, err = s.nodes(ctx, cluster, outputs); err != nil && !removes && ctx.Err() == nil {
-		// A pool that only grew needs no way to the API.
-		operator.Nodes, err = pools.Unreachable{Err: err}, nil
+	if removes {
+		operator.Nodes, err = s.nodes(ctx, cluster, outputs)
+	} else {
+		operator.Nodes = s.nodesIfReachable(ctx, outputs)
 	}
 	return operator, err
+}
+
+// nodesIfReachable is for pools that lose no node. They need the API only to lift a killed run's cordons.
+func (s *Stack) nodesIfReachable(ctx context.Context, outputs run.Outputs) pools.Nodes {
+	if !s.hasAPI() {
+		return pools.NoHosts{}
+	}
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	api, err := s.kubernetes(outputs, pools.Policy{})
+	if err == nil {
+		err = api.Reach(ctx)
+	}
+	if err != nil {
+		return pools.Unreachable{Err: err}
+	}
+	return api
 }
 
 // serviceBalancerID follows the cloud controller's configuration: a load balancer must be in its network's subscription.

@@ -55,5 +55,6 @@ func (s *Stack) preflight(ctx context.Context, update outline, unknown error) pr
 	case unknown != nil:
 		return append(report, preflight.Skipped(unknown.Error())...)
 	}
-	return append(report, preflight.Run(ctx, client, preflight.Update{Cluster: update.cluster, Needs: update.needs, Plan: update.Plan})...)
+	wanted := preflight.Update{Cluster: update.cluster, Needs: update.needs, Plan: update.Plan, Managed: update.Next.Managed}
+	return append(report, preflight.Run(ctx, client, wanted)...)
 }

@@ -3,6 +3,7 @@ package deploy
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -71,10 +72,21 @@ func (s *Stack) Up(ctx context.Context, options UpOptions) (Result, error) {
 	}
 	result, err := s.update(ctx, request, announce)
 	result.add(failed...)
-	if err != nil {
+	if err != nil && failed == nil {
 		return result, err
 	}
-	return hooks.after(ctx, result)
+	if err == nil {
+		result, err = hooks.after(ctx, result)
+	}
+	return result, afterChanges(err)
+}
+
+// afterChanges makes a plain failure of a refusal, whose exit code promises that nothing has changed.
+func afterChanges(err error) error {
+	if errors.Is(err, engine.ErrInvalid) || errors.Is(err, engine.ErrUnsafe) || errors.Is(err, engine.ErrLocked) {
+		return errors.New(err.Error())
+	}
+	return err
 }
 
 // announce prints the plan for somebody who has not been asked.

@@ -62,7 +62,7 @@ func (c *checker) groupActions() (actions []string) {
 	add(cluster.API.Private() || needs.InternalAPI, "Network", "privateDnsZones")
 	add(cluster.SSH.Access == spec.SSHBastion, "Network", "bastionHosts")
 	add(!needs.MastersInScaleSet, "Compute", "virtualMachines")
-	add(cluster.Distribution == "kubeadm", "Compute", "virtualMachines/runCommands")
+	add(c.Managed, "Compute", "virtualMachines/runCommands")
 	add(scaleSets || needs.MastersInScaleSet, "Compute", "virtualMachineScaleSets")
 	add(makes, "ManagedIdentity", "userAssignedIdentities")
 	add(assigns, "Authorization", "roleAssignments")

@@ -52,6 +52,8 @@ type Update struct {
 	Cluster *spec.Cluster
 	Needs   distro.Needs
 	Plan    change.Plan
+	// Managed says that gates run on the masters.
+	Managed bool
 }
 
 type checker struct {

@@ -36,7 +36,7 @@ func update(t *testing.T, settings config) preflight.Update {
 	require.NoError(t, err)
 	made, err := loaded.Kind.New(distro.Setup{Cluster: loaded.Cluster, Suffix: "0123abcd", Secrets: distro.ScratchSecrets{}, History: history})
 	require.NoError(t, err)
-	return preflight.Update{Cluster: loaded.Cluster, Needs: made.Needs(), Plan: change.Plan{New: true}}
+	return preflight.Update{Cluster: loaded.Cluster, Needs: made.Needs(), Plan: change.Plan{New: true}, Managed: loaded.Kind.Managed}
 }
 
 func TestFindings(t *testing.T) {
