@@ -27,9 +27,9 @@ linters:
         simulator:
           files: ["**/automation/simulator/**"]
           deny:
-            - {pkg: github.com/azkube/azkube/infra, desc: the judge must not share the product's mistakes}
-            - {pkg: github.com/azkube/azkube/components, desc: the judge must not share the product's mistakes}
-            - {pkg: github.com/azkube/azkube/stacks, desc: the judge must not share the product's mistakes}
+            - {pkg: github.com/azkube/azkube/infra, desc: the simulator must not share the product's mistakes}
+            - {pkg: github.com/azkube/azkube/components, desc: the simulator must not share the product's mistakes}
+            - {pkg: github.com/azkube/azkube/stacks, desc: the simulator must not share the product's mistakes}
   exclusions:
     presets: [comments, std-error-handling]
 formatters:

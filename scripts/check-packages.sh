@@ -7,8 +7,8 @@ repository=$PWD
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-# rehearse FOLDER has neither Go nor another engine on its PATH.
-rehearse() {
+# simulate FOLDER has neither Go nor another engine on its PATH.
+simulate() {
 	project=$(mktemp -d "$scratch/project.XXXXXX")
 	env -i HOME="$scratch" PATH="$1" azkube init -C "$project"
 	env -i HOME="$scratch" PATH="$1" azkube up -C "$project" --simulate --yes | grep '^kubeconfigEndpoint: https://'
@@ -18,12 +18,12 @@ make dist
 (cd dist && sha256sum --check checksums.txt)
 mkdir "$scratch/archive"
 tar -C "$scratch/archive" --strip-components 1 -xzf dist/azkube_*.tar.gz
-rehearse "$scratch/archive"
+simulate "$scratch/archive"
 
 git clone --quiet "file://$repository" "$scratch/clone"
 make -C "$scratch/clone" install PREFIX="$scratch/installed"
 [ -e "$scratch/installed/bin/pulumi" ] || ln -s "$(command -v pulumi)" "$scratch/installed/bin/"
-rehearse "$scratch/installed/bin"
+simulate "$scratch/installed/bin"
 
 mkdir "$scratch/module"
 cd "$scratch/module"

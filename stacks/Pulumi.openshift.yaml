@@ -7,7 +7,7 @@ config:
   azkube:dns:
     baseDomain: example.com
   azkube:openshift:
-    # These samples only rehearse. For a real install, name a folder with your install-config.yaml.
+    # These samples work only in a simulation. For a real install, name a folder with your install-config.yaml.
     assetsDir: stacks/samples/openshift
     # `azkube up` sees the bootstrap finish by itself. With plain pulumi, set this when it has.
     bootstrapComplete: false

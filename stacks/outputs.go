@@ -18,7 +18,7 @@ import (
 	"github.com/azkube/azkube/internal/run"
 )
 
-// collector reads the outputs of resources that are all done, and remembers the first failure.
+// collector reads the outputs of resources that are all done, and keeps the first failure.
 type collector struct {
 	scope
 	plan    plan

@@ -44,8 +44,8 @@ func KeepAddress() pulumi.ResourceOption {
 	return pulumi.IgnoreChanges([]string{"zones", "natGateway", "sku", "publicIPAddressVersion"})
 }
 
-// NextAttempt is the number to send to a resource whose live attempt is given. A refresh erases the
-// engine's memory of a failure, and an identical request reruns nothing, so a failure must change it.
+// NextAttempt is the number to send to a resource whose live attempt is given. A refresh erases a
+// failure from the state, and an identical request reruns nothing, so a failure must change it.
 func NextAttempt(live string, failed bool) string {
 	attempt, _ := strconv.Atoi(live) // A resource that never failed has none.
 	if failed {

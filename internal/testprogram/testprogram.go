@@ -1,4 +1,4 @@
-// Package testprogram finds the outside programs that tests use as judges.
+// Package testprogram finds the outside programs with which tests check azkube's work.
 package testprogram
 
 import (
@@ -8,7 +8,7 @@ import (
 )
 
 // Find returns the path of a program on PATH. Without it the test is skipped by name, except in
-// CI, where a skipped judge would hide a fault.
+// CI, where a skipped test would hide a fault.
 func Find(t testing.TB, name string) string {
 	t.Helper()
 	path, err := exec.LookPath(name)

@@ -44,7 +44,7 @@ type Resource struct {
 	Tags     map[string]string `json:"tags,omitempty"`
 }
 
-// Get reads a resource of any type that a stack makes or borrows, except a blob.
+// Get reads a resource of any type that a stack makes or uses, except a blob.
 func (c *Client) Get(ctx context.Context, id string) (Resource, error) {
 	parsed, err := arm.ParseResourceID(id)
 	if err != nil {

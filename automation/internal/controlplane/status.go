@@ -99,7 +99,7 @@ func (c Cluster) Status(ctx context.Context) (Status, error) {
 	trusted := false
 	for _, answer := range answers {
 		status.Masters = append(status.Masters, answer.Master)
-		// A master that was cut off remembers an older cluster.
+		// A master that was cut off still reports an older cluster.
 		if !trusted && (answer.Healthy || status.Etcd == nil) {
 			status.View, trusted = answer.View, answer.Healthy
 		}

@@ -7,7 +7,7 @@ import (
 )
 
 // A setting is a value of the source file, whatever its syntax. A nil one is absent, and every
-// method takes that. It remembers whether it was read, so that the rest can be listed.
+// method takes that. It notes whether it was read, so that the rest can be listed.
 type setting struct {
 	path string
 	line int

@@ -9,7 +9,7 @@ import (
 	"github.com/azkube/azkube/infra/spec"
 )
 
-// tree is the stack file in the making. Keys keep the order in which they were set, and remember
+// tree is the stack file in the making. Keys keep the order in which they were set, and note
 // where they came from, so that one which validation refuses can be taken out and reported.
 type tree struct {
 	root *key

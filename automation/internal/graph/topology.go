@@ -35,7 +35,7 @@ func New(cluster *spec.Cluster, needs distro.Needs) Topology {
 	t.subnets[0].label, t.subnets[1].label = "Masters "+cluster.Network.MastersCIDR.String(), "Workers "+cluster.Network.NodesCIDR.String()
 	if existing := cluster.Network.Existing; cluster.Network.IsExisting() {
 		t.subnets[0].label, t.subnets[1].label = "Masters "+spec.ID(existing.MastersSubnetID).Child(), "Workers "+spec.ID(existing.NodesSubnetID).Child()
-		t.egress = box{"Egress", "of the borrowed network"}
+		t.egress = box{"Egress", "of the existing network"}
 	}
 	t.addEntrances(cluster, needs)
 	masters := cluster.Masters

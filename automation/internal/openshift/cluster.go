@@ -120,7 +120,7 @@ func approved(request certificates.CertificateSigningRequest) bool {
 
 // review never denies: a request that is not ours may be that of a MachineSet's node.
 func (c *cluster) review(ctx context.Context, request *certificates.CertificateSigningRequest, machines map[string]run.Node, joined map[string]bool) error {
-	name, objection := judge(request.Spec, machines, joined)
+	name, objection := checkRequest(request.Spec, machines, joined)
 	if objection != nil {
 		if !errors.Is(objection, errRenewal) && !c.reported[request.Name] {
 			c.reported[request.Name] = true

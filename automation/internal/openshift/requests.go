@@ -22,9 +22,9 @@ const (
 // errRenewal marks the requests that the cluster's controller manager approves by itself.
 var errRenewal = errors.New("it renews a client certificate")
 
-// judge returns the machine whose kubelet must have made a request, or why there is none. Joined
+// checkRequest returns the machine whose kubelet must have made a request, or why there is none. Joined
 // holds the names of the nodes that the cluster has.
-func judge(request certificates.CertificateSigningRequestSpec, machines map[string]run.Node, joined map[string]bool) (string, error) {
+func checkRequest(request certificates.CertificateSigningRequestSpec, machines map[string]run.Node, joined map[string]bool) (string, error) {
 	block, _ := pem.Decode(request.Request)
 	if block == nil {
 		return "", errors.New("it holds no certificate request")

@@ -1,5 +1,5 @@
 // Package pools does what the engine cannot: it chooses which of a scale set's instances go, and
-// drains them first. All that it remembers is a tag on the scale set and labels on the nodes, so a run
+// drains them first. All that it keeps is a tag on the scale set and labels on the nodes, so a run
 // that stops is finished by the next.
 package pools
 

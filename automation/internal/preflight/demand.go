@@ -88,7 +88,7 @@ func (d demand) plus(r role, each int) demand {
 	return demand{d.now + r.now*each, d.later + r.later*each}
 }
 
-func (d demand) judge(topic, subject string, free int, unit, remedy string) Check {
+func (d demand) check(topic, subject string, free int, unit, remedy string) Check {
 	detail := fmt.Sprintf("%d %s free; this update needs %d more, and a roll at full size %d", free, unit, d.now, d.later)
 	var faults []string
 	if max(d.now, d.later) > max(free, 0) {
@@ -125,7 +125,7 @@ func (c *checker) quotas(ctx context.Context) (report Report) {
 			report = append(report, Check{"quota", name, Unknown, "Azure lists no such quota in " + c.Cluster.Location})
 			continue
 		}
-		report = append(report, demands[name].judge("quota", name, quotas[at].Limit-quotas[at].Used, "vCPUs",
+		report = append(report, demands[name].check("quota", name, quotas[at].Limit-quotas[at].Used, "vCPUs",
 			"ask Azure for more in "+c.Cluster.Location+", or choose fewer or smaller machines"))
 	}
 	return report
@@ -166,7 +166,7 @@ func (c *checker) addresses(ctx context.Context) (report Report) {
 		case err != nil:
 			report = append(report, unknown("addresses", subject, err))
 		default:
-			report = append(report, demands[subnet].judge("addresses", subject, free, "addresses", "use a larger subnet, or fewer machines"))
+			report = append(report, demands[subnet].check("addresses", subject, free, "addresses", "use a larger subnet, or fewer machines"))
 		}
 	}
 	return report

@@ -41,7 +41,7 @@ func update(t *testing.T, settings config) preflight.Update {
 
 func TestFindings(t *testing.T) {
 	type account = simulator.Account
-	borrowed := config{"azkube:network": `{"existing": {"mastersSubnetId": "` + subnet + `2", "nodesSubnetId": "` + subnet + `"}}`}
+	existing := config{"azkube:network": `{"existing": {"mastersSubnetId": "` + subnet + `2", "nodesSubnetId": "` + subnet + `"}}`}
 	flatcar := config{"azkube:distribution": "none", "azkube:ssh": `{"publicKeys": ["` + simtest.PublicKey + `"]}`,
 		"azkube:masters": `{"image": "kinvolk:flatcar-container-linux-free:stable-gen2:latest", "imagePlan": true}`}
 	running := []string{"new nic0 nic1 nic2", "new set {vmScaleSetName: shop-general, sku.name: Standard_D4s_v5}"}
@@ -87,9 +87,9 @@ func TestFindings(t *testing.T) {
 			want: []string{"failed   image of masters"}},
 		"terms not accepted": {config: flatcar, want: []string{"failed   image of masters: its terms are not accepted"}},
 		"terms accepted":     {config: flatcar, account: account{AcceptedPlans: []string{"stable-gen2"}}},
-		"a crowded borrowed subnet": {config: borrowed, steps: []string{"new subnet2 {addressPrefix: 10.0.9.0/29}", "new nic {ipConfigurations: [{name: a, subnet: {id: ${subnet2}}}]}"},
+		"a crowded existing subnet": {config: existing, steps: []string{"new subnet2 {addressPrefix: 10.0.9.0/29}", "new nic {ipConfigurations: [{name: a, subnet: {id: ${subnet2}}}]}"},
 			want: []string{"failed   addresses in subnet2: 2 addresses free; this update needs 3 more"}},
-		"a missing borrowed subnet": {config: borrowed, want: []string{"failed   permissions on subnet2", "failed   addresses in subnet2"}},
+		"a missing existing subnet": {config: existing, want: []string{"failed   permissions on subnet2", "failed   addresses in subnet2"}},
 		"checks that cannot run": {account: account{Forbidden: []string{"/permissions", "/usages", "/versions"}},
 			want: []string{"unknown  permissions", "unknown  image of masters", "unknown  image of pool general", "unknown  quota", "unknown  addresses", "unknown  addresses"}},
 	} {

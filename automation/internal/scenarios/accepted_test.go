@@ -33,7 +33,7 @@ func flow(entries ...string) string {
 	return "{" + strings.Join(strings.FieldsFunc(strings.Join(entries, "\n"), func(r rune) bool { return r == '\n' }), ", ") + "}"
 }
 
-const borrowedFrom = "/subscriptions/11111111-1111-4111-8111-111111111111/resourceGroups/shared/providers/Microsoft."
+const existingPrefix = "/subscriptions/11111111-1111-4111-8111-111111111111/resourceGroups/shared/providers/Microsoft."
 
 func (c chooser) disk(sizes ...string) string {
 	return flow("sizeGb: "+c.one(sizes...), c.maybe("type", "Standard_LRS", "StandardSSD_ZRS", "Premium_LRS", "Premium_ZRS", "PremiumV2_LRS"))
@@ -45,7 +45,7 @@ func (c chooser) machine() string {
 			"Standard_B2s_v2", "Standard_D4s_v3", "Standard_D3s_v5", "Standard_E8-4ds_v5", "Standard_NC4as_T4_v3", "Standard_F4as_v6"),
 		c.maybe("zones", "[1]", "[3, 1, 2]", "[4]"),
 		c.maybe("image", "Canonical:ubuntu-24_04-lts:server-gen1:latest", "Canonical:ubuntu-24_04-lts:server-arm64:latest", "Debian:debian-13:13-gen2:latest",
-			"Canonical:ubuntu-24_04-lts:cvm:latest", borrowedFrom+"Compute/images/own", borrowedFrom+"Compute/galleries/own/images/base",
+			"Canonical:ubuntu-24_04-lts:cvm:latest", existingPrefix+"Compute/images/own", existingPrefix+"Compute/galleries/own/images/base",
 			"/CommunityGalleries/shared/Images/base/Versions/1.0.0"),
 		c.maybe("osDisk", c.disk("29", "30", "4095", "4096")),
 		c.maybe("security", "standard", "trustedLaunch", "confidential"),
@@ -68,11 +68,11 @@ func (c chooser) settings() string {
 		c.maybe("distribution", "kubeadm", "none", "kubespray"),
 		c.maybe("tags", `{"cost centre": "a'b$(c)"}`, "{a/b: c}", "{Team: a, team: b}", "{"+strings.Repeat("k", 512)+": "+strings.Repeat("v", 256)+"}", "{min: x}"),
 		c.maybe("resourceGroup", "{name: 'Grüße_(1)'}", "{name: end.}", "{name: shared, existing: true}"),
-		c.maybe("identity", "{mastersId: "+borrowedFrom+"ManagedIdentity/userAssignedIdentities/own}"),
+		c.maybe("identity", "{mastersId: "+existingPrefix+"ManagedIdentity/userAssignedIdentities/own}"),
 		c.maybe("attestation", "true"),
 		c.maybe("ssh", flow(key, "allowedCidrs: "+ranges, "access: "+c.one("public", "jumphost", "bastion"), c.maybe("user", "admin", "ops_1"))),
 		c.maybe("network", "{vnetCidr: 172.16.0.0/24}", "{vnetCidr: 192.168.0.0/26}", "{mastersCidr: 10.0.9.0/29}", "{mastersCidr: 10.0.16.0/28}", "{vnetCidr: 169.254.0.0/16}",
-			"{existing: {mastersSubnetId: "+borrowedFrom+"Network/virtualNetworks/hub/subnets/a, nodesSubnetId: "+borrowedFrom+"Network/virtualNetworks/hub/subnets/"+c.one("a", "b")+"}}"),
+			"{existing: {mastersSubnetId: "+existingPrefix+"Network/virtualNetworks/hub/subnets/a, nodesSubnetId: "+existingPrefix+"Network/virtualNetworks/hub/subnets/"+c.one("a", "b")+"}}"),
 		"api: " + flow(c.maybe("visibility", "private"), c.maybe("port", "443", "65534", "65535"), c.maybe("allowedCidrs", ranges)),
 		c.maybe("dns", "{baseDomain: example.com}", "{baseDomain: Example.COM., resourceGroup: zones}", "{baseDomain: com}"),
 		"masters: " + flow(c.machine(), "count: "+c.one("1", "1", "3"), c.maybe("etcdDisk", c.disk("0", "8", "4096"))),

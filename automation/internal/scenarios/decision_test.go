@@ -59,7 +59,7 @@ func TestAMistakeInAFirstUpdateIsNotFixedForLife(t *testing.T) {
 		return oneMaster + "network: {existing: {mastersSubnetId: " + subnets + "masters, nodesSubnetId: " + subnets + "nodes}}"
 	}
 	p := enginetest.New(t, settings("far"))
-	require.NoError(t, p.Simulator.Borrow(simulator.Borrowed{ID: network + "far/subnets/nodes", Location: "eastus", CIDR: "10.0.16.0/20"}))
+	require.NoError(t, p.Simulator.Ensure(simulator.Existing{ID: network + "far/subnets/nodes", Location: "eastus", CIDR: "10.0.16.0/20"}))
 	assert.Contains(t, p.Expect(3, "up", "--yes").Stderr, "is in eastus")
 	p.Write(settings("near"))
 	p.Up()

@@ -81,7 +81,7 @@ func TestConstellationKeepsWhatTheClusterChose(t *testing.T) {
 	assert.Equal(t, outputs.ConstellationState, p.Outputs().ConstellationState)
 }
 
-func TestConvertedSettingsRehearse(t *testing.T) {
+func TestConvertedSettingsRunInASimulation(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{"kubespray.yml", "gke.tfvars", "constellation.tfvars", "origin.tfvars", "install-config.yaml"} {
 		t.Run(name, func(t *testing.T) {

@@ -33,7 +33,7 @@ func TestEveryStackComesUpSettlesAndLeavesNothing(t *testing.T) {
 			file, err := os.ReadFile(p.StackFile())
 			require.NoError(t, err)
 			preview := p.Result("preview")
-			borrowed := namesOf(p.Resources(""))
+			existing := namesOf(p.Resources(""))
 			assert.True(t, preview.Cluster.New)
 			log, err := p.Simulator.Log()
 			require.NoError(t, err)
@@ -46,7 +46,7 @@ func TestEveryStackComesUpSettlesAndLeavesNothing(t *testing.T) {
 			p.Settled()
 
 			p.Result("destroy")
-			assert.Equal(t, borrowed, namesOf(p.Resources("")))
+			assert.Equal(t, existing, namesOf(p.Resources("")))
 			assert.Empty(t, p.Result("destroy").Steps, "a second destroy")
 			after, err := os.ReadFile(p.StackFile())
 			require.NoError(t, err)

@@ -82,12 +82,12 @@ func TestUpdatesLeaveOtherPoolsAndTheControllersWork(t *testing.T) {
 	}
 }
 
-func TestDestroyLeavesWhatWasBorrowed(t *testing.T) {
+func TestDestroyLeavesExistingResources(t *testing.T) {
 	t.Parallel()
 	in := func(group, path string) string {
 		return "/subscriptions/" + simulator.SubscriptionID + "/resourceGroups/" + group + "/providers/" + path
 	}
-	// The network is in the borrowed group too, where a careless destroy would reach it.
+	// The network is in the existing group too, where a careless destroy would reach it.
 	subnets := in("shared", "Microsoft.Network/virtualNetworks/hub/subnets/")
 	p := enginetest.New(t, fmt.Sprintf(`
 resourceGroup: {name: shared, existing: true}
@@ -117,7 +117,7 @@ pools: {set: {count: 1}, single: {kind: vms, count: 1, dataDisks: [{sizeGb: 8}]}
 	}
 }
 
-func TestDestroyInABorrowedGroupRemovesServicesFirst(t *testing.T) {
+func TestDestroyInAnExistingGroupRemovesServicesFirst(t *testing.T) {
 	t.Parallel()
 	server := testapiserver.Start(t)
 	p := enginetest.New(t, oneMaster+"resourceGroup: {name: shared, existing: true}")

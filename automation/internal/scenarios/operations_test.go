@@ -105,7 +105,7 @@ func TestStatusAndRenewal(t *testing.T) {
 	require.Contains(t, p.Expect(1, "status").Stdout, "is stopped")
 }
 
-func TestADestroyInABorrowedGroupListsWhatKubernetesLeft(t *testing.T) {
+func TestADestroyInAnExistingGroupListsWhatKubernetesLeft(t *testing.T) {
 	t.Parallel()
 	p := enginetest.New(t, "masters: {count: 1}\nresourceGroup: {name: theirs, existing: true}")
 	p.Up()

@@ -43,7 +43,7 @@ func TestTheBinaryAndThePlainCLIFollowEachOther(t *testing.T) {
 	mustPulumi(t, p, "refresh", "--yes", "--skip-preview")
 	p.Settled()
 
-	// The plain CLI cannot drain, and a refusal must not cost the record that the next run is judged by.
+	// The plain CLI cannot drain, and a refusal must not cost the record that the next run is checked against.
 	outputs := p.Outputs()
 	p.Write("masters: {count: 1}\npools: {web: {count: 1}}")
 	assert.Contains(t, refusedByPulumi(t, p, "up"), "cannot choose or drain")
@@ -72,7 +72,7 @@ func TestThePlainCLIDeploysFromTheRepositoryRoot(t *testing.T) {
 	p.Settled()
 }
 
-func TestServeLetsThePlainCLIRehearse(t *testing.T) {
+func TestServeLetsThePlainCLISimulate(t *testing.T) {
 	t.Parallel()
 	p := enginetest.New(t, oneMaster)
 	server := p.Command("azkube", "simulator", "serve")
