@@ -26,6 +26,7 @@ install_packages() {
 	cat >/etc/containerd/config.toml <<-TOML
 		version = 2
 		[plugins."io.containerd.grpc.v1.cri"]
+		  sandbox_image = "$(kubeadm config images list --kubernetes-version "v$1" | grep /pause:)"
 		[plugins."io.containerd.grpc.v1.cri".cni]
 		  conf_template = "/etc/containerd/bridge.conflist"
 		[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
