@@ -17,7 +17,7 @@ import (
 	"github.com/azkube/azkube/infra/spec"
 )
 
-// TestAzure has Azure's own controllers serve an application, in a borrowed group and network.
+// TestAzure has Azure's own controllers serve an application, in an existing group and network.
 func TestAzure(t *testing.T) {
 	const subnets = "/subscriptions/" + simulator.SubscriptionID +
 		"/resourceGroups/network/providers/Microsoft.Network/virtualNetworks/shared/subnets/"

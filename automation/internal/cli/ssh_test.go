@@ -24,7 +24,7 @@ func TestLogInThroughATunnel(t *testing.T) {
 	// Like the real one, it leaves the listening to a child.
 	script("az", python+` -c 'import socket,sys,time; s=socket.create_server(("127.0.0.1",int(sys.argv[1]))); time.sleep(300)' "$3"; exit 1`)
 	var out strings.Builder
-	a := &app{Process: Process{Stdout: &out}}
+	a := &app{output: &watchedWriter{Writer: &out}}
 	route := deploy.Route{User: "ops", Host: "shop-master-0", Tunnel: []string{"tunnel"}}
 
 	require.NoError(t, a.logIn(t.Context(), route, []string{"echo", "two words"}))
