@@ -65,8 +65,8 @@ func TestCounting(t *testing.T) {
 			focus: "Volumes", want: totals{notRun: 2}, problem: "no test ran",
 		},
 		"a limit must name a test of the list": {
-			specs: []Spec{dns, pods("passed")}, limits: []Limit{{Test: "Pods strat", Reason: "no kernel"}},
-			want: totals{passed: 2}, problem: "a limit names a test that is not on the list: Pods strat",
+			specs: []Spec{dns, pods("passed")}, limits: []Limit{{Test: "Pods stop", Reason: "no kernel"}},
+			want: totals{passed: 2}, problem: "a limit names a test that is not on the list: Pods stop",
 		},
 		"the suite's own steps must pass": {
 			specs: []Spec{dns, pods("passed"), {LeafNodeType: "AfterSuite", State: "failed", Failure: Failure{"no API"}}},
