@@ -48,7 +48,8 @@ func TestAnApproverReadsWhatChanged(t *testing.T) {
 		{"", "pools: {general: {dataDisks: {sizeGb: 8}}}",
 			"pools.general.dataDisks: unset to [{sizeGb: 8, type: Premium_LRS}] (rolls the pool)"},
 		{fmt.Sprintf(script, 1<<62+10, "x, y"), fmt.Sprintf(script, 1<<62+10, "y, x"),
-			"pools.a.prepScript.args: [x, y] to [y, x] (rolls the pool)"},
+			"pools.a.prepScript.args: [digest:cd65ea2c2ad9, digest:8fbad084cb75] to " +
+				"[digest:8fbad084cb75, digest:cd65ea2c2ad9] (rolls the pool)"},
 		{"", "pools: {web: {count: 2, spot: true}}",
 			"pools.general: removed\npools.web: added with count 2, spot true, vmSize Standard_D4s_v5"},
 		{"", "machineDefaults: {zones: [1, 2]}",
