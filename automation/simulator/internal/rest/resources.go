@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"context"
 	"io"
 	"net/http"
 	"slices"
@@ -95,10 +96,12 @@ func (a *API) instanceNIC(r request) (any, error) {
 }
 
 func (a *API) scale(r request) (any, error) {
+	// New instances go on starting when the caller hangs up.
+	ctx := context.WithoutCancel(r.Context())
 	if len(r.body) != 1 || !r.body.Has("sku.capacity") {
 		return nil, refuse(http.StatusBadRequest, "NotSimulated", "The simulated Azure patches only a scale set's sku or its tags.")
 	}
-	return started(http.StatusOK, a.cloud.Edit(r.Context(), r.parts[0], false, func(inputs object) {
+	return started(http.StatusOK, a.cloud.Edit(ctx, r.parts[0], false, func(inputs object) {
 		for key, value := range r.body.Obj("sku") {
 			inputs.Set("sku."+key, value)
 		}
