@@ -35,7 +35,7 @@ func (s *Stack) UserKubeconfig(ctx context.Context, user string, ttl time.Durati
 	if err != nil {
 		return "", err
 	}
-	kept, _ := engine.Plain(s.State.Find("pulumi:index:Stash", run.SecretResource(pki.ClusterCA)).Outputs, true)["output"].(string)
+	kept := s.stash(run.SecretResource(pki.ClusterCA))
 	if kept == "" {
 		return "", engine.Invalidf("azkube does not hold the certificate authority of distribution %s", outputs.Record.Distribution)
 	}
