@@ -30,6 +30,9 @@ type SingleVMs struct {
 	Names []string
 	// AvailabilitySet names the set that holds them when they have no zones. Empty means none.
 	AvailabilitySet string
+	// RestAfter must be in place before the Extension runs on any of them but the first Ahead.
+	Ahead     int
+	RestAfter []pulumi.Resource
 }
 
 // NodePool is a set of like workers. A change reaches only the instances that a scale set makes afterwards.
@@ -63,6 +66,9 @@ func NewNodePool(ctx *pulumi.Context, name string, args NodePoolArgs, opts ...pu
 	sets := availabilitySets{}
 	for index, vmName := range args.VMs.Names {
 		plan := vmPlan{name: vmName, Machine: args.Machine, Setup: args.Setup, index: index}
+		if index >= args.VMs.Ahead {
+			plan.beforeScript = args.VMs.RestAfter
+		}
 		if plan.availabilitySet, err = sets.get(s, args.VMs.AvailabilitySet, args.Machine); err != nil {
 			return nil, err
 		}

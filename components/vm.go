@@ -42,6 +42,8 @@ type vmPlan struct {
 	uncachedWrites bool
 	// addressName defaults to NAME-ip.
 	addressName string
+	// beforeScript is what this VM's Extension waits for, beside its own After.
+	beforeScript []pulumi.Resource
 }
 
 // availabilitySets makes each set the first time that it is named.
@@ -99,7 +101,7 @@ func (s scope) newVM(plan vmPlan, opts ...pulumi.ResourceOption) (*VM, error) {
 	installed, err := s.installExtensions(vm, plan.VMExtensions, nil, opts...)
 	if err == nil && plan.Extension != nil {
 		script := *plan.Extension
-		script.After = slices.Concat(script.After, installed)
+		script.After = slices.Concat(script.After, plan.beforeScript, installed)
 		err = s.newExtension(vm, script)
 	}
 	return vm, err

@@ -19,8 +19,8 @@ type masters struct {
 	scaleSet *components.NodePool
 	// epoch changes with the expected nodes. Every machine waits for it.
 	epoch *random.RandomId
-	// beforeWorkers is the gate after which workers start to join.
-	beforeWorkers []pulumi.Resource
+	// configured is the gate that brings the join tokens.
+	configured pulumi.Resource
 }
 
 func newMasters(s site) (m masters, err error) {
@@ -112,18 +112,13 @@ func (m *masters) configure(s site, managed distro.Managed) (err error) {
 		return err
 	}
 	if s.plan.last == nil {
-		// All else in a new cluster starts once its first master runs: a worker tries until its token is there.
+		// A new cluster needs only its first master for it.
 		gate.After = gate.After[:1]
-		m.beforeWorkers = gate.After
 	}
 	if gate.After, err = m.sendParts(s, whole.Parts, gate.After); err != nil {
 		return err
 	}
-	configure, err := m.set.AddGate(gate)
-	if s.plan.last != nil {
-		// In a running one, workers must never be ahead of a master.
-		m.beforeWorkers = []pulumi.Resource{configure}
-	}
+	m.configured, err = m.set.AddGate(gate)
 	return err
 }
 

@@ -30,10 +30,19 @@ func newPools(s site, m masters) (map[string]*components.NodePool, error) {
 func poolArgs(s site, m masters, name string) (components.NodePoolArgs, error) {
 	pool, next := s.plan.cluster.Pools[name], s.plan.Next.Pools[name]
 	setup, err := poolSetup(s, m, name)
-	if pool.Kind == spec.ScaleSet {
-		return scaleSetArgs(s, pool, next.Name, setup), err
+	if err != nil {
+		return components.NodePoolArgs{}, err
 	}
-	return singleVMsArgs(s, pool, next, setup), err
+	var args components.NodePoolArgs
+	if pool.Kind == spec.ScaleSet {
+		args = scaleSetArgs(s, pool, next.Name, setup)
+	} else {
+		args = singleVMsArgs(s, pool, next, setup)
+	}
+	if m.configured != nil {
+		m.orderJoins(&args, earlyJoins(s, name))
+	}
+	return args, nil
 }
 
 func poolSetup(s site, m masters, name string) (components.Setup, error) {
@@ -47,11 +56,7 @@ func poolSetup(s site, m masters, name string) (components.Setup, error) {
 	if err != nil {
 		return setup, err
 	}
-	setup, err = s.withBoot(setup, name, s.plan.Next.Pools[name].Revision, boot)
-	if setup.Extension != nil {
-		setup.Extension.After = m.beforeWorkers
-	}
-	return setup, err
+	return s.withBoot(setup, name, s.plan.Next.Pools[name].Revision, boot)
 }
 
 func scaleSetArgs(s site, pool spec.Pool, name string, setup components.Setup) components.NodePoolArgs {
